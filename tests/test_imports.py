@@ -15,8 +15,8 @@ PACKAGE = Path(logitbook.__file__).parent
 TOOLS = Path(__file__).parents[1] / "tools"
 # A part may use itself and the parts of earlier lines, but not its neighbour.
 ORDER = [
-    ["errors", "limits"],
-    ["progress"],
+    ["limits", "progress"],
+    ["errors"],
     ["io", "runner"],
     ["data"],
     ["formula"],

@@ -68,15 +68,16 @@ def test_firth(rows):
     assert_allclose(fast.coefficients, plain_firth(x, y), atol=1e-6)
 
 
-def test_the_conditional_recursion_is_the_sum_over_every_choice(rng):
+@pytest.mark.parametrize("columns", [3, 9])  # fewer than a set's rows, and more
+def test_the_conditional_recursion_is_the_sum_over_every_choice(rng, columns):
     sets = [(size, cases) for size in range(2, 8) for cases in range(1, size)] * 2
     codes = np.concatenate([np.full(size, i) for i, (size, _) in enumerate(sets)])
     y = np.concatenate([np.arange(size) < cases for size, cases in sets]).astype(float)
     order = rng.permutation(len(y))
     codes = codes[order]
     y = y[order]
-    x = rng.normal(size=(len(y), 3))
-    beta = rng.normal(size=3)
+    x = rng.normal(size=(len(y), columns))
+    beta = rng.normal(size=columns)
     fast = conditional.derivatives(list(conditional.stack_sets(x, y, codes)), beta)
     plain = [
         conditional.plain_derivatives(x[codes == i], y[codes == i], beta)

@@ -19,6 +19,8 @@ from itertools import islice, takewhile
 from numbers import Integral
 from traceback import walk_stack
 
+from logitbook.progress import line
+
 
 @dataclass(frozen=True)
 class Option:
@@ -216,6 +218,7 @@ def warn(*parts: str | Option) -> None:
     here = inspect.currentframe()
     modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(here))
     inside = takewhile(lambda module: module.startswith("logitbook."), modules)
+    line.wipe()
     warnings.warn(LogitbookWarning(*parts), stacklevel=len(list(inside)) + 1)
 
 

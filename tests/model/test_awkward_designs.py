@@ -212,11 +212,15 @@ def test_sets_of_one_name_must_be_the_same_sets():
         lb.fit("case ~ induced + C(stratum)", women, method="ridge")
 
 
-def test_a_matched_fit_with_many_levels_names_them_as_the_limit():
+def test_a_matched_fit_with_many_levels_has_errors_of_the_right_size():
     rng = np.random.default_rng(0)
-    rows = pd.DataFrame({"set": np.arange(8000) // 4, "y": [1, 1, 0, 0] * 2000})
-    with pytest.raises(lb.LimitError, match="299 coefficients are too many"):
-        lb.fit("y ~ C(g)", rows.assign(g=rng.integers(300, size=8000)), matched="set")
+    rows = pd.DataFrame({"set": np.arange(16_000) // 4, "y": [1, 1, 0, 0] * 4000})
+    rows["g"] = rng.integers(300, size=len(rows))
+    model = lb.fit("y ~ C(g)", rows, matched="set")
+    # No level matters, so the statistic is chi-squared on 299 degrees of freedom.
+    beta = model.params.to_numpy()
+    statistic = beta @ np.linalg.solve(model.covariance, beta)
+    assert statistic == pytest.approx(299, abs=3 * np.sqrt(2 * 299))
 
 
 @pytest.mark.parametrize("level", [0.95, 0.8])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
+from logitbook.model.mixed import estimate
 from logitbook.model.mixed.risks import log_odds_and_gradient, with_variances
 
 pytest.importorskip("glmm")
@@ -13,7 +14,10 @@ def near(ours, theirs):
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-3, equal_nan=False)
 
 
-def test_estimates_variances_and_risks(case):
+@pytest.mark.parametrize("route", ["usual", "that of large models"])
+def test_estimates_variances_and_risks(case, route, monkeypatch):
+    if route != "usual":
+        monkeypatch.setattr(estimate, "PATIENCE", 0)
     model = case.run()
     table = model.coefficients()
     near(table["estimate"], case["estimate"])

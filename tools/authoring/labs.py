@@ -18,7 +18,7 @@ VARIANTS = 20
 
 def write_student_labs(labs: list[Lab], out: Path) -> None:
     """Write each lab into ``out`` without its solutions, and with a fresh key."""
-    with progress(len(labs), "lab") as bar:
+    with progress(len(labs), "labs") as bar:
         for lab in labs:
             lab.write(out, lab.handout(), make_key(lab))
             bar.update()
@@ -56,7 +56,7 @@ def check_form(lab: Lab, key: Key) -> None:
 def check_variants(lab: Lab, count: int) -> str:
     """Try ``count`` seeds, and say how many would be drawn again, and why."""
     keys, reasons = [], Counter[str]()
-    with progress(count, "variant") as bar:
+    with progress(count, "variants") as bar:
         for seed in range(1000, 1000 + count):
             try:
                 keys.append(make_key(lab, seed))

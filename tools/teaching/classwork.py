@@ -52,7 +52,7 @@ def mark_class(course: Path, set_labs: list[SetLab]) -> Outcomes:
     # A thread only waits for a notebook's process, so each can keep a core busy.
     pool = ThreadPoolExecutor(min(_cores(), MOST_AT_ONCE))
     try:
-        with progress(len(students), "student") as bar:
+        with progress(len(students), "students") as bar:
             for theirs in pool.map(mark, students):
                 outcomes |= theirs
                 bar.update()

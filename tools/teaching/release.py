@@ -109,7 +109,7 @@ def plan_release(course: Path, lab: Lab, students: list[str], seed: int) -> Rele
 
 def write_releases(folder: Path, releases: list[Release], seed: int) -> None:
     """Write each lab's source, its table of answers, and the handouts."""
-    with progress(sum(len(r.students) for r in releases), "variant") as bar:
+    with progress(sum(len(r.students) for r in releases), "variants") as bar:
         for release in releases:
             lab = release.lab
             keys = dict(release.keys)

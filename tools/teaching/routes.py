@@ -68,7 +68,7 @@ def read_routes(path: Path, lab: Lab) -> list[Route]:
 def try_routes(lab: Lab, routes: list[Route], variants: int) -> None:
     """Run each route on the same sound variants, and tally what the key says."""
     rng = np.random.default_rng(lab.number)
-    with progress(variants, "variant") as bar, threadpool_limits(1):
+    with progress(variants, "variants") as bar, threadpool_limits(1):
         for _ in range(variants):
             _try_variant(lab, routes, draw_variant(lab, rng))
             bar.update()

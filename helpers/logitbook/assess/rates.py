@@ -13,8 +13,10 @@ from logitbook.assess.inputs import checked_outcomes
 from logitbook.assess.intervals import wilson, with_ends
 from logitbook.assess.rows import labelled
 from logitbook.assess.scores.variances import widening_by_group
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def event_rates(
     y: ArrayLike,
     by: ArrayLike,

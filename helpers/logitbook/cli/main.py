@@ -12,6 +12,7 @@ from typing import NoReturn
 from logitbook import __version__
 from logitbook.cli.flags import add_reading_flags, add_report_flags
 from logitbook.errors import LogitbookError, LogitbookWarning, in_flags
+from logitbook.progress import line, progress
 
 # The package that holds each command.
 HOMES = {
@@ -218,6 +219,7 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 def _note(message: Warning | str, *_: object, **__: object) -> None:
     text = in_flags(message) if isinstance(message, LogitbookWarning) else message
+    line.wipe()
     print(f"Note: {text}", file=sys.stderr)
 
 
@@ -229,7 +231,7 @@ def _run(given: argparse.Namespace) -> None:
             f"This command needs the {extra} extra ({absent[0]} is missing). Install "
             f'logitbook again with that after its name, as in pip install ".{extra}".'
         )
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), progress(None, given.command):
         warnings.simplefilter("always", LogitbookWarning)
         warnings.showwarning = _note
         import_module(f"{HOMES[given.command]}.{given.command}").run(given)

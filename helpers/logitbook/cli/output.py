@@ -7,11 +7,19 @@ from pathlib import Path
 
 from logitbook.errors import LogitbookError
 from logitbook.io.write import all_or_nothing, check_writable
+from logitbook.progress import line
 
 
 def tell(message: str) -> None:
-    """Show progress, apart from the command's result."""
+    """Say what is going on, apart from the command's result."""
+    line.wipe()
     print(message, file=sys.stderr, flush=True)
+
+
+def conclude(message: str) -> None:
+    """Give the command's result."""
+    line.wipe()
+    print(message, flush=True)
 
 
 @contextmanager

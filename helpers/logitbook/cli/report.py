@@ -9,7 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from logitbook.cli.flags import ASKING, by_column, reading_options
-from logitbook.cli.output import drafts, tell
+from logitbook.cli.output import conclude, drafts, tell
 from logitbook.errors import DataError, LogitbookError, Option, check_count
 from logitbook.report import notebook, upgrade
 from logitbook.report.advice import for_command
@@ -66,8 +66,8 @@ def run(given: argparse.Namespace) -> None:
         notes.append(_retire_draft(out))
     for note in notes:
         tell(f"Note: {note}")
-    print(notebook.headline(analysis))
-    print(f"Open {(out / PAGE).as_posix()}")
+    conclude(notebook.headline(analysis))
+    conclude(f"Open {(out / PAGE).as_posix()}")
 
 
 def _retire_draft(out: Path) -> str:

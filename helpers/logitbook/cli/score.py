@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from logitbook.cli.flags import reading_options
-from logitbook.cli.output import drafts, tell
+from logitbook.cli.output import conclude, drafts, tell
 from logitbook.data.columns import distinct
 from logitbook.data.outcome import label
 from logitbook.errors import DataError, listing
@@ -63,7 +63,7 @@ def run(given: argparse.Namespace) -> None:
         tell(f"{unscored:,} of {len(rows):,} rows have no probability.")
     if reasons:
         tell(f"See the column of notes: {reasons}.")
-    print(f"Wrote {out}: the probability that {model.outcome} is {model.event}.")
+    conclude(f"Wrote {out}: the probability that {model.outcome} is {model.event}.")
 
 
 def read_batch(

@@ -9,6 +9,7 @@ from scipy.special import expit
 from logitbook.course.simulation import random_numbers
 from logitbook.data.columns import as_floats, column
 from logitbook.errors import DataError, check_count
+from logitbook.progress import shows_progress
 
 # The true log-odds of default, per 50 points of score and 10,000 dollars of income.
 LOAN_TRUTH = MappingProxyType(
@@ -18,6 +19,7 @@ LOAN_SEED = 9  # gives data/loans.rda; data/choose_loans_seed.py found it
 PAYMENTS = 10
 
 
+@shows_progress
 def simulate_loans(n: int = 1000, *, seed: int | np.random.Generator) -> pd.DataFrame:
     """Simulate borrowers whose true chance of default is known.
 
@@ -74,6 +76,7 @@ def simulate_loans(n: int = 1000, *, seed: int | np.random.Generator) -> pd.Data
     return pd.DataFrame(np.array([*columns.values()]).T, columns=[*columns])
 
 
+@shows_progress
 def prepare_loans(raw: pd.DataFrame) -> pd.DataFrame:
     """Code and scale the raw loans, as chapter 2 does by hand.
 

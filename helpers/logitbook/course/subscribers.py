@@ -11,6 +11,7 @@ from scipy.special import expit
 from logitbook.course.simulation import random_numbers
 from logitbook.data.columns import is_finite
 from logitbook.errors import DataError, LogitbookError, check_count
+from logitbook.progress import shows_progress
 
 # The true log-odds of cancelling within a month, per unit of each column.
 SUBSCRIBER_TRUTH = MappingProxyType(
@@ -37,6 +38,7 @@ Columns = dict[str, np.ndarray]
 Policy = Callable[[pd.DataFrame], ArrayLike]
 
 
+@shows_progress
 def simulate_subscribers(
     n: int = 20_000,
     *,

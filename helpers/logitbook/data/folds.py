@@ -6,6 +6,7 @@ import pandas as pd
 from logitbook.data.columns import as_frame, distinct, group_codes
 from logitbook.data.split import complete_column, time_order
 from logitbook.errors import DataError, check_count
+from logitbook.progress import shows_progress
 
 Fold = tuple[np.ndarray, np.ndarray]
 
@@ -39,6 +40,7 @@ def _periods(values: pd.Series, count: int) -> np.ndarray:
     return times * (count + 1) // moments
 
 
+@shows_progress
 def folds(
     data: pd.DataFrame,
     *,

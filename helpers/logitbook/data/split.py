@@ -11,11 +11,13 @@ from logitbook.data.columns import TIME_KINDS, as_frame, column, group_codes, is
 from logitbook.data.outcome import label
 from logitbook.data.r_random import sample, set_seed
 from logitbook.errors import DataError, LogitbookError, Option, listing, warn
+from logitbook.progress import shows_progress
 
 MOST_NUMERIC_STRATA = 5  # with more values than this, rsample sees a measurement
 SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"  # as R sorts them, ahead of the digits
 
 
+@shows_progress
 def split(
     data: pd.DataFrame,
     *,

@@ -22,11 +22,12 @@ from logitbook.formula.design import Design
 from logitbook.formula.expression import Factor
 from logitbook.formula.transforms import TRANSFORMS
 from logitbook.model.model import Model, fit_of
-from logitbook.progress import progress
+from logitbook.progress import progress, shows_progress
 
 STRAIGHT = ("center", "scale", "fill")
 
 
+@shows_progress
 def anova(model: Model) -> pd.DataFrame:
     """Test each variable as a whole, then its non-linear part and its interactions.
 
@@ -61,7 +62,7 @@ def anova(model: Model) -> pd.DataFrame:
             "The model has only an intercept, so there is nothing to test."
         )
     tests = []
-    with progress(len(hypotheses), " tests") as bar:
+    with progress(len(hypotheses), "tests") as bar:
         for hypothesis in hypotheses.values():
             tests.append(joint_test(fit, hypothesis))
             bar.update()

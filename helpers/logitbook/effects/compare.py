@@ -16,11 +16,13 @@ from logitbook.model.mixed import nesting
 from logitbook.model.mixed.nesting import parameter_count
 from logitbook.model.model import Model, fit_of
 from logitbook.model.result import Fit
+from logitbook.progress import shows_progress
 from logitbook.solver.basis import blocks
 
 NO_LIKELIHOOD = ["firth", "estimates_only", "cluster", "survey", "pooled"]
 
 
+@shows_progress
 def compare(*models: Model, **named: Model) -> pd.DataFrame:
     """Tabulate fit statistics, with likelihood-ratio tests between nested models.
 

@@ -20,6 +20,7 @@ from logitbook.model.model import Model, fit_of
 from logitbook.model.result import Fit
 from logitbook.model.rows import Rows, as_table, linear
 from logitbook.model.sample import complete_rows
+from logitbook.progress import shows_progress
 from logitbook.solver.basis import blocks
 
 LIMITS = ["estimate", "low", "high"]
@@ -77,6 +78,7 @@ def _paired(changed: Rows, baseline: Rows) -> tuple[list[pd.DataFrame], pd.Index
     return [a, b], (b if isinstance(baseline, pd.DataFrame) else a).index
 
 
+@shows_progress
 def contrast(
     model: Model,
     changed: Rows,

@@ -35,8 +35,10 @@ from logitbook.errors import DataError, ModelError, check_choice, listing, warn
 from logitbook.model.aliases import tied_variables
 from logitbook.model.intervals import check_level, with_level
 from logitbook.model.model import Model, fit_of
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def adjusted_risks(
     model: Model,
     variable: str,
@@ -152,6 +154,7 @@ def _comparison(averages: Averages, name: str, given: Any, scale: str) -> _Compa
     return _Comparison(name, [f"{name}: +1"], [], 1.0)
 
 
+@shows_progress
 def marginal_effects(
     model: Model,
     *,

@@ -17,6 +17,7 @@ from logitbook.effects.populations import At, Averages, Data, ordered_index
 from logitbook.errors import DataError, warn
 from logitbook.model.intervals import with_level
 from logitbook.model.model import Model, fit_of
+from logitbook.progress import shows_progress
 
 
 def _second_difference(effect: Measure) -> Measure:
@@ -38,6 +39,7 @@ MEASURES["risk_difference"] = Measure(ADDITIVE, curved_null=ADDITIVE)
 MEASURES["reri"] = Measure(_reri, curved_null=ADDITIVE)
 
 
+@shows_progress
 def effect_modification(
     model: Model,
     variable: str,

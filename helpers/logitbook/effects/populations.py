@@ -241,7 +241,7 @@ class Averages:
         results = []
         kind = AveragedPopulation if "averaged" in self.fit.kinds else Population
         each = zip(self.fits, self.tables, self.groups, strict=True)
-        with progress(len(self.tables) * len(self.settings), "table") as bar:
+        with progress(len(self.tables) * len(self.settings), "tables") as bar:
             for (fit, (rows, size), (_, group)), setting in product(
                 each, self.settings
             ):

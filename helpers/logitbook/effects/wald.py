@@ -22,6 +22,7 @@ from logitbook.formula.layout import Column
 from logitbook.model.mixed.freedom import joint_df
 from logitbook.model.model import Model, fit_of
 from logitbook.model.result import Fit, Pooling
+from logitbook.progress import shows_progress
 
 SPLINES = ("bs", "cr", "ns", "rcs")
 
@@ -34,6 +35,7 @@ class Test(NamedTuple):
     p_value: float
 
 
+@shows_progress
 def wald_test(model: Model, *terms: str) -> pd.Series:
     """Test the null hypothesis that some coefficients are all zero.
 

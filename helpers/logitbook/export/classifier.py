@@ -19,6 +19,7 @@ from logitbook.model.estimation import fit_sample
 from logitbook.model.fit import fit
 from logitbook.model.model import Model, fit_of
 from logitbook.model.sample import complete_rows
+from logitbook.progress import shows_progress
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -207,6 +208,7 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):
             name += "_"
         return outcome.rename(name)
 
+    @shows_progress
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model to a table and its outcomes.
 
@@ -296,6 +298,7 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):
                     'training. Recode these rows, or give unseen="other".'
                 )
 
+    @shows_progress
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each row's log-odds of ``classes_[1]``.
 

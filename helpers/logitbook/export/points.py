@@ -26,6 +26,7 @@ from logitbook.export.contributions import (
 from logitbook.export.grid import value_grids
 from logitbook.model.model import Model, fit_of
 from logitbook.model.rows import Rows
+from logitbook.progress import shows_progress
 
 # The probabilities whose totals are listed, with one half and their complements.
 RISKS = [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4]
@@ -72,6 +73,7 @@ class Points:
             f"{self.per_doubling:+.1f}.\n{table.to_string(index=False)}"
         )
 
+    @shows_progress
     def score(self, new: Rows, *, extrapolate: bool = False) -> pd.DataFrame:
         """Return each row's points by variable, its ``total`` and its ``probability``.
 
@@ -140,6 +142,7 @@ def _listed(grid: pd.DataFrame, points: np.ndarray) -> pd.DataFrame:
     )
 
 
+@shows_progress
 def points(
     model: Model,
     *,

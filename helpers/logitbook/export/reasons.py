@@ -7,8 +7,10 @@ from logitbook.errors import check_count
 from logitbook.export.contributions import contributions, typical_rows
 from logitbook.model.model import Model, fit_of
 from logitbook.model.rows import Rows
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def reasons(
     model: Model,
     new: Rows,

@@ -20,6 +20,7 @@ from logitbook.io.options import (
 )
 from logitbook.io.reading import checked_reading
 from logitbook.io.spelling import merge_spellings
+from logitbook.progress import shows_progress
 
 GRID_OPTIONS = {"header", "footer", "names", "text", "decimal"}
 GRID_OPTIONS |= {"dayfirst", "first_year"}
@@ -65,6 +66,7 @@ SIGNATURES: dict[bytes, tuple[str, list[str]]] = {
 }
 
 
+@shows_progress
 def read_table(
     path: str | os.PathLike[str],
     *,

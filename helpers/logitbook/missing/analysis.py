@@ -78,10 +78,10 @@ def complete(
     structure = Structure(formula, groupings, weight, roles.matched is not None)
     chain = Chain(table, structure, np.random.default_rng(plan.seed), ADVICE)
     if quick:
-        draws = chain.run(QUICK, QUICK, 1, quiet=True)
+        draws = chain.run(QUICK, QUICK, 1)
     else:
         spacing = chain.spacing()
-        draws = chain.run(plan.count, BURN_IN * spacing, spacing, quiet=False)
+        draws = chain.run(plan.count, BURN_IN * spacing, spacing)
     for donors in draws.donors:  # from the chain's numbering of rows to the table's
         for name, drawn in donors.items():
             donors[name] = rows.copy()
@@ -187,7 +187,7 @@ def pool_completed(
     _refuse_random_slopes(first, imputed)
     samples = [first.trained("impute=").sample]
     fits = [first]
-    with progress(len(imputed.donors) - 1, "imputation") as bar:
+    with progress(len(imputed.donors) - 1, "imputations") as bar:
         for which in range(1, len(imputed.donors)):
             samples.append(
                 completed_sample(

@@ -93,13 +93,13 @@ class Chain:
                 likelihood = outcome.likelihood(conditional.name, conditional.bins)
             conditional.redraw(likelihood, self.rng)
 
-    def run(self, count: int, burn_in: int, spacing: int, *, quiet: bool) -> Draws:
+    def run(self, count: int, burn_in: int, spacing: int) -> Draws:
         """Sweep, and keep ``count`` imputations."""
         kept = [burn_in + spacing * i for i in range(count)]
         donors = []
         traced = self.traced()
         means = {title: np.empty(kept[-1]) for title in traced}
-        with progress(kept[-1], "sweep") as bar, one_thread(np.empty((TINY, 1))):
+        with progress(kept[-1], "sweeps") as bar, one_thread(np.empty((TINY, 1))):
             for sweep in range(kept[-1]):
                 self.sweep()
                 for title, (variable, values) in traced.items():
@@ -110,7 +110,7 @@ class Chain:
                     donors.append(
                         {n: v.donors.copy() for n, v in self.incomplete.items()}
                     )
-                bar.update(0 if quiet else 1)
+                bar.update()
         sweeps = pd.RangeIndex(1, kept[-1] + 1, name="sweep")
         return Draws(donors, pd.DataFrame(means, sweeps))
 

@@ -11,8 +11,10 @@ from logitbook.formula.resolve import resolve
 from logitbook.missing.chain import BURN_IN, Chain
 from logitbook.missing.conditional import Structure
 from logitbook.missing.served import with_note
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def impute(
     data: pd.DataFrame,
     *,
@@ -81,7 +83,7 @@ def impute(
     chain = Chain(used, Structure(parsed), rng, advice)
     spacing = max(chain.spacing(), iterations // BURN_IN)
     tables = []
-    for donors in chain.run(imputations, iterations, spacing, quiet=False).donors:
+    for donors in chain.run(imputations, iterations, spacing).donors:
         table = data.copy()
         for name, rows in donors.items():
             table[name] = data[name].array.take(rows)

@@ -23,6 +23,8 @@ PRIOR_SCALE = 2.5  # of each slope's Cauchy prior: survives separation, spares b
 FLAT = 1e-4  # the precision of each a_k, which only has to fix their common level
 GROUP_VARIANCE = 0.25  # a first guess at that of the groups' effects, worth one group
 MOST_STEPS = 50
+COSTLY = 3e7  # rows times coefficients squared
+STEPS_ON_KEPT = 3  # information that has not led to the mode by then is out of date
 
 
 class OddsRatioModel:
@@ -46,13 +48,17 @@ class OddsRatioModel:
         self.variances = np.full(groups.max(initial=-1) + 1, GROUP_VARIANCE)
         self.mode = np.zeros(len(self.groups))
         self.coefficients = self.mode
+        self.visits = 0
+        self.kept = np.empty((0, 0))  # the information, as it was last found
 
     def probabilities(
         self, coefficients: np.ndarray, w: np.ndarray, known: np.ndarray | None
     ) -> np.ndarray:
         """Return P(k | row i), as bins by rows."""
-        tilts = [w[:, : b.stop - b.start] @ coefficients[b] for b in self.blocks]
-        p = self.basis @ np.array(tilts)
+        slopes = np.zeros((len(self.blocks), w.shape[1]))
+        for s, block in enumerate(self.blocks):
+            slopes[s, : self.widths[s]] = coefficients[block]
+        p = self.basis @ (slopes @ w.T)
         p += coefficients[: self.bins, None]
         p -= p.max(axis=0)
         np.exp(p, out=p)
@@ -61,27 +67,37 @@ class OddsRatioModel:
         p /= p.sum(axis=0)
         return p
 
-    def derivatives(
-        self, p: np.ndarray, w: np.ndarray, observed: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the score, and the upper triangle of the information."""
+    def score(self, p: np.ndarray, w: np.ndarray, observed: np.ndarray) -> np.ndarray:
+        """Return what was observed less what is expected, for each coefficient."""
+        counts = np.bincount(observed, minlength=self.bins) - p.sum(axis=1)
+        residuals = self.basis.T.take(observed, axis=1) - self.basis.T @ p
+        tilts = zip(residuals @ w, self.widths, strict=True)
+        return np.concatenate([counts, *(tilt[:width] for tilt, width in tilts)])
+
+    def information(self, p: np.ndarray, w: np.ndarray) -> np.ndarray:
+        """Return the upper triangle of the score's covariance."""
         bins = slice(self.bins)
-        score = np.empty(len(self.mode))
-        information = np.zeros((len(score), len(score)))
-        expected_counts = p.sum(axis=1)
-        score[bins] = np.bincount(observed, minlength=self.bins) - expected_counts
-        information[bins, bins] = np.diag(expected_counts) - p @ p.T
+        information = np.zeros((len(self.mode), len(self.mode)))
+        information[bins, bins] = np.diag(p.sum(axis=1)) - p @ p.T
         expected = self.basis.T @ p
         for s, block in enumerate(self.blocks):
             w_s = w[:, : self.widths[s]]
-            score[block] = (self.basis[observed, s] - expected[s]) @ w_s
             information[bins, block] = (p * (self.basis[:, [s]] - expected[s])) @ w_s
             second_moments = (self.basis[:, s:] * self.basis[:, [s]]).T @ p
             covariances = second_moments - expected[s:] * expected[s]
             for t, covariance in enumerate(covariances, start=s):
                 w_t = w[:, : self.widths[t]]
                 information[block, self.blocks[t]] = (w_s.T * covariance) @ w_t
-        return score, information
+        return information
+
+    def can_keep_information(self, rows: int) -> bool:
+        """Say whether this visit may start with the information of an earlier one.
+
+        It is nearly all the work of a large model, and hardly changes as the chain
+        settles. So there it is found afresh only at visits 1, 2, 4, 8 and so on.
+        """
+        is_due = self.visits.bit_count() == 1
+        return rows * len(self.mode) ** 2 > COSTLY and not is_due
 
     def prior_precision(self) -> np.ndarray:
         """Return the normal prior whose pull at the present mode is the true one's."""
@@ -99,7 +115,8 @@ class OddsRatioModel:
         rng: np.random.Generator,
     ) -> None:
         """Climb to the posterior's mode by Newton's method, and draw around it."""
-        first_time = not self.mode.any()
+        self.visits += 1
+        first_time = self.visits == 1
         if first_time:
             self.mode[: self.bins] = np.log(
                 np.bincount(observed, None, self.bins) + 0.5
@@ -113,11 +130,13 @@ class OddsRatioModel:
             return np.log(p[observed, rows] + 1e-300).sum() - precision @ at**2 / 2
 
         p = self.probabilities(self.mode, w, known)
-        for _ in range(MOST_STEPS):
+        keep = self.can_keep_information(len(rows))
+        for steps in range(MOST_STEPS):
             precision = self.prior_precision()
-            score, information = self.derivatives(p, w, observed)
-            score -= precision * self.mode
-            upper = cholesky(information + np.diag(precision), check_finite=False)
+            score = self.score(p, w, observed) - precision * self.mode
+            if not keep or steps >= STEPS_ON_KEPT:
+                self.kept = self.information(p, w)
+            upper = cholesky(self.kept + np.diag(precision), check_finite=False)
             root = dtrtri(upper)[0]  # root @ root.T is the posterior's covariance
             step = root @ (root.T @ score)
             if score @ step < small_gain and np.abs(step[self.bins :]).max() < 1:

@@ -86,14 +86,14 @@ class OutcomeModel:
     def y(self) -> np.ndarray:
         names = self.formula.outcome.columns
         if len(names) == 1:
-            return self.start_y[self.variables[names[0]].donors]
+            return self.variables[names[0]].at_donors(self.start_y)
         return self.read_outcome(self.table(names))
 
     def value(self, part: Part) -> np.ndarray:
         """Return one part of a column. If it reads one variable, donors supply it."""
         names = part[0].columns
         if len(names) == 1:
-            return self.start[part][self.variables[names[0]].donors]
+            return self.variables[names[0]].at_donors(self.start[part])
         if not any(len(self.variables[name].unseen) for name in names):
             return self.start[part]
         return self.evaluate(self.table(names), [Column("", "", (part,))])[:, 0]

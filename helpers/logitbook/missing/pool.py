@@ -11,10 +11,12 @@ from logitbook.missing.served import check_served
 from logitbook.model.estimation import fit_sample
 from logitbook.model.model import Model, fit_of
 from logitbook.model.result import Fit
+from logitbook.progress import shows_progress
 
 LEAST_AGREEMENT = 0.25  # beyond chance: about the share of values that were observed
 
 
+@shows_progress
 def pool(models: Iterable[Model]) -> Model:
     """Pool one model for each imputation into a single model.
 

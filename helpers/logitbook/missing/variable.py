@@ -81,7 +81,11 @@ class Variable:
 
     def current(self) -> np.ndarray:
         """Return the features of the values that the rows hold now."""
-        return self.features[self.donors] if len(self.unseen) else self.features
+        return self.at_donors(self.features)
+
+    def at_donors(self, by_row: np.ndarray) -> np.ndarray:
+        """Give each row its donor's entry. In a complete column, that is its own."""
+        return by_row.take(self.donors, axis=0) if len(self.unseen) else by_row
 
     def check(self, advice: tuple[object, ...]) -> None:
         """Refuse a column that cannot be a predictor."""

@@ -32,8 +32,10 @@ from logitbook.model.model import Model
 from logitbook.model.options import check_options, check_penalty
 from logitbook.model.sample import Roles, take_sample
 from logitbook.model.specification import Specification, WithinSets
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def fit(
     formula: str,
     data: pd.DataFrame,

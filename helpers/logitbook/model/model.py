@@ -25,6 +25,7 @@ from logitbook.model.rows import Rows, as_table, by_row
 from logitbook.model.sample import take_sample
 from logitbook.model.shrinkage import shrink
 from logitbook.model.storage import fingerprint, read_fit, record, save_fit
+from logitbook.progress import shows_progress
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,6 +122,7 @@ class Model:
         """A fingerprint of the specification and estimates. Saving keeps it."""
         return fingerprint(record(self._fit))
 
+    @shows_progress
     def summary(self, *, level: float = 0.95) -> coefficients.Summary:
         """Set out the kind of fit, its coefficients and its statistics.
 
@@ -165,6 +167,7 @@ class Model:
         """
         return self._fit.labelled(pd.Series(self._fit.summary))
 
+    @shows_progress
     def coefficients(
         self, *, interval: str | None = None, level: float = 0.95
     ) -> pd.DataFrame:
@@ -195,6 +198,7 @@ class Model:
         """
         return coefficients.coefficient_table(self._fit, interval, level=level)
 
+    @shows_progress
     def odds_ratios(
         self, *, interval: str | None = None, level: float = 0.95
     ) -> pd.DataFrame:
@@ -224,6 +228,7 @@ class Model:
         """
         return coefficients.odds_ratio_table(self._fit, interval, level)
 
+    @shows_progress
     def variances(self, *, level: float = 0.95) -> pd.DataFrame:
         """Tabulate how much a mixed model's groups differ, in log-odds.
 
@@ -250,6 +255,7 @@ class Model:
         """
         return random_tables.variance_table(self._fit, level)
 
+    @shows_progress
     def random_effects(self, *, level: float = 0.95) -> pd.DataFrame:
         """Tabulate each group's most probable effects, in log-odds.
 
@@ -276,6 +282,7 @@ class Model:
         """
         return random_tables.effects_table(self._fit, level)
 
+    @shows_progress
     def typical(self) -> "Model":
         """Turn a mixed model to a typical group, whose random effects are all zero.
 
@@ -296,6 +303,7 @@ class Model:
         random_tables.random_part(self._fit, "typical()")
         return Model(for_typical_group(self._fit))
 
+    @shows_progress
     def design(self, new: Rows | None = None) -> pd.DataFrame:
         """Build the design matrix.
 
@@ -320,6 +328,7 @@ class Model:
         rows = self._fit.trained("design()").sample.data if new is None else new
         return by_row(design, rows, design.matrix, design.names)
 
+    @shows_progress
     def log_odds(self, new: Rows, *, extrapolate: bool = False) -> pd.Series:
         """Give each row's linear predictor: x'b, plus any offset.
 
@@ -345,6 +354,7 @@ class Model:
             predictions.warn_of_extrapolation(self._fit, new)
         return self._fit.marked(eta, p=expit(eta))
 
+    @shows_progress
     def predict(
         self, new: Rows, *, extrapolate: bool = False, own_group: bool = False
     ) -> pd.Series:
@@ -386,6 +396,7 @@ class Model:
                 warn(remark)
         return self._fit.marked(p, p=p)
 
+    @shows_progress
     def predict_interval(
         self, new: Rows, *, extrapolate: bool = False, level: float = 0.95
     ) -> pd.DataFrame:
@@ -416,6 +427,7 @@ class Model:
             predictions.warn_of_extrapolation(self._fit, new)
         return self._fit.marked(band, p=band["probability"])
 
+    @shows_progress
     def refit(self, data: pd.DataFrame) -> "Model":
         """Estimate the same terms, centres, knots and levels on other rows.
 
@@ -453,6 +465,7 @@ class Model:
             warn(note)
         return Model(shrink(fit, factor) if factor else fit)
 
+    @shows_progress
     def completed(self) -> list[pd.DataFrame]:
         """Return the completed tables of a model that was fitted with ``impute=``.
 
@@ -604,6 +617,7 @@ class Model:
         save_page(page, path)
         return None
 
+    @shows_progress
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, with no rows in it. ``load_model`` reads it.
 

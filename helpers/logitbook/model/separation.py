@@ -25,6 +25,7 @@ from logitbook.formula.levels import level_codes
 from logitbook.formula.resolve import resolve
 from logitbook.model.aliases import find_aliases, with_aliases
 from logitbook.model.sample import Roles, Sample, binary_rows, missing_note, take_sample
+from logitbook.progress import shows_progress
 from logitbook.solver.estimate import PerfectRows, estimate
 from logitbook.solver.overlap import perfectly_predicted, undetermined
 
@@ -133,6 +134,7 @@ def describe(
     )
 
 
+@shows_progress
 def separation(
     formula: str,
     data: pd.DataFrame,

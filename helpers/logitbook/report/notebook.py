@@ -11,6 +11,7 @@ from pprint import pformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from logitbook.progress import progress
 from logitbook.report.folder import OUT
 from logitbook.runner import run_notebook
 
@@ -73,9 +74,13 @@ def execute(
     def announce(cell: NotebookNode) -> None:
         if cell.cell_type == "markdown" and (stage := STAGE.match(cell.source)):
             on_stage(f"[{stage[1]}/{stages}] {stage[2]}")
+        bar.update()
 
     variables = {**os.environ, OUT: str(out)}
-    error = run_notebook(notebook, folder, variables=variables, before_cell=announce)
+    with progress(len(notebook.cells), "cells") as bar:
+        error = run_notebook(
+            notebook, folder, variables=variables, before_cell=announce
+        )
     if error:
         raise error
 

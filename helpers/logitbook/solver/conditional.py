@@ -24,7 +24,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from logitbook.progress import progress
 from logitbook.solver.basis import blocks
 from logitbook.solver.likelihood import CELLS_PER_BLOCK, Derivatives
 from logitbook.solver.newton import Solution, newton
@@ -74,7 +73,6 @@ def maximise(z: np.ndarray, y: np.ndarray, codes: np.ndarray, k: int) -> Solutio
         """Answer ``newton``, for its one sample. The stacks already hold the rows."""
         every_coefficient = np.append(beta, offset_coefficients)
         loglik, score, information = derivatives(stacks, every_coefficient)
-        bar.update()
         return Derivatives(
             np.array([loglik]),
             score[None, :k],
@@ -83,10 +81,9 @@ def maximise(z: np.ndarray, y: np.ndarray, codes: np.ndarray, k: int) -> Solutio
         )
 
     weights = np.ones((1, len(y)))
-    with progress(MOST_STEPS, "step") as bar:
-        return newton(
-            z[:, :k], y, weights, np.zeros(k), objective=objective, max_steps=MOST_STEPS
-        )
+    return newton(
+        z[:, :k], y, weights, np.zeros(k), objective=objective, max_steps=MOST_STEPS
+    )
 
 
 def derivatives(
@@ -123,7 +120,7 @@ def stack_sets(x: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Iterator[Stac
             if not len(alike):
                 continue
             # The recursion keeps a covariance for each number of cases.
-            cells_each = k * k * cases[alike].max() if several else k * size
+            cells_each = k * size + several * min(k, size) ** 2 * cases[alike].max()
             for block in blocks(len(alike), max(1, CELLS_PER_BLOCK // cells_each)):
                 sets = alike[block]
                 rows = order[starts[sets] + np.arange(size)[:, None]]
@@ -146,6 +143,25 @@ def _one_case(x: np.ndarray, eta: np.ndarray) -> Moments:
 
 
 def _several_cases(x: np.ndarray, eta: np.ndarray, cases: np.ndarray) -> Moments:
+    """Find the moments of s, by way of the rows if there are fewer than columns."""
+    k, size, sets = x.shape
+    if k <= size:
+        log_total, mean, covariance = _recursion(x, eta, cases)
+        return Moments(log_total.sum(), mean.sum(axis=-1), covariance.sum(axis=-1))
+    # s is X'c, where c marks the chosen rows. So its covariance is X' Cov(c) X.
+    marks = np.broadcast_to(np.eye(size)[:, :, None], (size, size, sets))
+    log_total, mean, covariance = _recursion(marks, eta, cases)
+    by_set = x.transpose(2, 1, 0)
+    spread = covariance.transpose(2, 0, 1) @ by_set
+    rows = by_set.reshape(-1, k)
+    return Moments(
+        log_total.sum(), mean.T.ravel() @ rows, rows.T @ spread.reshape(-1, k)
+    )
+
+
+def _recursion(
+    x: np.ndarray, eta: np.ndarray, cases: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Add the rows one at a time, keeping the moments for every number chosen.
 
     A choice of j rows either leaves the new row out, or is the new row and j - 1
@@ -169,8 +185,4 @@ def _several_cases(x: np.ndarray, eta: np.ndarray, cases: np.ndarray) -> Moments
         covariance[:, :, 1:] += chance * (within + between)
         mean[:, 1:] += chance * gap
     actual = (..., cases, np.arange(sets))  # each set at its own number of cases
-    return Moments(
-        log_total[actual].sum(),
-        mean[actual].sum(axis=-1),
-        covariance[actual].sum(axis=-1),
-    )
+    return log_total[actual], mean[actual], covariance[actual]

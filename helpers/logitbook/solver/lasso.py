@@ -162,7 +162,7 @@ def choose_penalty(rows: Rows, point: Point) -> tuple[float, Point]:
     largest = 1.0001 * excess.max(initial=1e-12)  # so that rounding lets no slope in
     fits = []
     deviances = []
-    with progress(len(PENALTIES), "penalty") as bar:
+    with progress(len(PENALTIES), "penalties") as bar:
         for penalty in largest * PENALTIES:
             point = maximise(rows, penalty, point, SEARCH_TOLERANCE)
             fits.append((float(penalty), point))

@@ -131,7 +131,7 @@ class Profile:
         k = len(self.estimates)
         cells_each = self.z.size * (1 + len(self.other_starts))
         table = np.empty((k, 3))
-        with one_thread(self.z), progress(k, " coefficients") as bar:
+        with one_thread(self.z), progress(k, "coefficients") as bar:
             for batch in blocks(k, max(1, CELLS_AT_ONCE // cells_each)):
                 j = np.arange(k)[batch]
                 table[j, 0] = self.estimates[j] - self._reach(j, -1, critical)

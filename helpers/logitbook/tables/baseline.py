@@ -10,6 +10,7 @@ from logitbook.data.columns import as_frame, column, group_codes, is_missing
 from logitbook.errors import DataError, warn
 from logitbook.model.designs.survey import Survey, sampling_weights
 from logitbook.model.sample import Roles, counts
+from logitbook.progress import shows_progress
 from logitbook.tables.characteristics import (
     Groups,
     category,
@@ -32,6 +33,7 @@ CLUSTERED_TESTS = (
 )
 
 
+@shows_progress
 def baseline_table(
     data: pd.DataFrame,
     *,

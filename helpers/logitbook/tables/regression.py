@@ -11,7 +11,7 @@ from logitbook.errors import ModelError, check_choice
 from logitbook.model.intervals import USUAL_LEVEL, check_level, level_text, with_level
 from logitbook.model.model import fit_of
 from logitbook.model.result import Fit
-from logitbook.progress import progress
+from logitbook.progress import progress, shows_progress
 from logitbook.tables import estimates
 from logitbook.tables.coefficients import coefficients_table
 from logitbook.tables.comparisons import Comparison, comparisons, unit_of
@@ -36,6 +36,7 @@ class Block:
     counts: bool = False
 
 
+@shows_progress
 def regression_table(
     *models: Any,
     style: str = "odds_ratios",
@@ -231,7 +232,7 @@ def _blocks(
             runs.append([])
         runs[-1].append(i)
     blocks = []
-    with progress(len(fits), " models") as bar:
+    with progress(len(fits), "models") as bar:
         for run in runs:
             prefix = f"{titles[run[0]]}: " if len(runs) > 1 else ""
             tally: estimates.Numbers = {}

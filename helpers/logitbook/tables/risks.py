@@ -10,6 +10,7 @@ from logitbook.effects.marginal import adjusted_risks, marginal_effects
 from logitbook.errors import ModelError
 from logitbook.model.intervals import level_text, with_level
 from logitbook.model.model import Model, fit_of
+from logitbook.progress import shows_progress
 from logitbook.tables.comparisons import has_levels, samples
 from logitbook.tables.estimates import count_cell, model_note
 from logitbook.tables.table import Table, check_decimals, plain_text
@@ -24,6 +25,7 @@ HEADER = [
 ]
 
 
+@shows_progress
 def risk_table(
     model: Model,
     variable: str,

@@ -17,6 +17,7 @@ from tabulate import tabulate
 from logitbook.errors import DataError, listing
 from logitbook.io.write import write_atomically
 from logitbook.model.intervals import USUAL_LEVEL, level_of, level_text
+from logitbook.progress import shows_progress
 from logitbook.tables.formats import as_csv, as_html, as_latex
 from logitbook.tables.headers import AXIS_NAMES, COUNTS, HEADERS, RESULT_AXES
 from logitbook.tables.layout import Layout, indent
@@ -117,6 +118,7 @@ class Table(Layout):
         )
 
 
+@shows_progress
 def table(
     data: pd.DataFrame | pd.Series,
     *,

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from authoring.working_copy import copy_names, write_copy
-from logitbook.cli.output import drafts, tell
+from logitbook.cli.output import conclude, drafts, tell
 from logitbook.course.contents import book_root
 
 
@@ -17,4 +17,4 @@ def run(given: argparse.Namespace) -> None:
     with drafts(out, names, force=given.force, inputs=inputs) as folder:
         tell(f"Copying {len(names)} files")
         write_copy(root, folder)
-    print(f"Wrote {out}. Run `jupyter lab` there, and open chapters/.")
+    conclude(f"Wrote {out}. Run `jupyter lab` there, and open chapters/.")

@@ -9,7 +9,7 @@ from nbformat.sign import NotebookNotary
 
 from authoring.document import read
 from authoring.refresh import flagged, refresh_own_copy
-from logitbook.cli.output import tell
+from logitbook.cli.output import conclude, tell
 
 FOLDERS = ("chapters", "appendices")
 
@@ -31,13 +31,13 @@ def run(given: argparse.Namespace) -> None:
     ]
     notes = [*failed_solutions, *flagged(done.document)]
     if notes:
-        print(done.document.describe(notes))
-    print(f"Wrote {path}. If it is open, choose File > Reload Notebook from Disk.")
+        conclude(done.document.describe(notes))
+    conclude(f"Wrote {path}. If it is open, choose File > Reload Notebook from Disk.")
     if not (done.numbers or done.doubts):
         return
     changed = sum(number.typed != number.right for number in done.numbers)
     false = sum(doubt.is_false for doubt in done.doubts)
-    print(
+    conclude(
         f"Numbers changed: {changed} of {len(done.numbers)}. "
         f"Claims no longer true: {false}. "
         f"Could not be checked: {len(done.doubts) - false}.\n"

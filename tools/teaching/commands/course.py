@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from logitbook.cli.output import drafts
+from logitbook.cli.output import conclude, drafts
 from logitbook.course.contents import LAB_SOURCES, book_root, lab_sources
 from logitbook.errors import LogitbookError
 from teaching.folder import HANDOUTS, SETTINGS_FILE, SUBMITTED, new_settings
@@ -43,9 +43,11 @@ def run(given: argparse.Namespace) -> None:
 
     count = sum(len(release.students) for release in releases)
     if not count:
-        print(f"Everyone on the roster has these labs already, in {course / HANDOUTS}.")
+        conclude(
+            f"Everyone on the roster has these labs already, in {course / HANDOUTS}."
+        )
         return
-    print(
+    conclude(
         f"Wrote {count} handout{'s' * (count > 1)}. Give each student their own folder "
         f"in {course / HANDOUTS}, and nothing else.\nPut their work in "
         f"{course / SUBMITTED / 'ID'}, and then run `logitbook mark` on the course."

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from logitbook.cli.output import tell
+from logitbook.cli.output import conclude, tell
 from logitbook.errors import LogitbookError
 from logitbook.io.write import write_atomically
 from teaching.classwork import Outcomes, mark_class, read_result
@@ -47,7 +47,7 @@ def run(given: argparse.Namespace) -> None:
         if row["note"]:
             tell(f"{row['id']}, {row['lab']}: {row['note']}")
     marked = sum(bool(row["score"]) for row in rows)
-    print(
+    conclude(
         f"Marked {marked} of {len(rows)}. The marks are in {course / MARKS}, and each "
         f"student's page is in {course / FEEDBACK}.\nTo change a score or add a "
         f"comment, edit that file or {course / TASKS}, and mark again."

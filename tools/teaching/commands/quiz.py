@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from logitbook.cli.output import drafts
+from logitbook.cli.output import conclude, drafts
 from logitbook.errors import LimitError, LogitbookError, check_count
 from logitbook.progress import progress
 from teaching.quiz import exchange, html, word
@@ -32,14 +32,14 @@ def run(given: argparse.Namespace) -> None:
         for name, content in files.items():
             data = content.encode() if isinstance(content, str) else content
             (folder / name).write_bytes(data)
-    print(f"Wrote {out}.", *advice)
+    conclude(" ".join([f"Wrote {out}.", *advice]))
 
 
 def _quiz(given: argparse.Namespace) -> tuple[Files, str]:
     """Give the quiz's files, and what to do with them."""
     _check_request(given)
     versions = papers(given.seed, given.chapters, given.length, given.versions)
-    with progress(len(versions), "version") as bar:
+    with progress(len(versions), "versions") as bar:
         for items in versions:
             _ = [item.picture for item in items]  # drawing is what takes the time
             bar.update()

@@ -40,7 +40,7 @@ def _mathml(latex: str, options: dict[str, bool]) -> str:
 def manual(chapters: list[int]) -> str:
     links = ", ".join(f'<a href="#chapter-{n}">{n}</a>' for n in chapters)
     parts = [f"<nav><p>Chapters: {links}</p></nav>"]
-    with progress(len(chapters), "chapter") as bar:
+    with progress(len(chapters), "chapters") as bar:
         for chapter in chapters:
             parts.append(
                 f'<h2 class="chapter" id="chapter-{chapter}">Chapter {chapter}</h2>'

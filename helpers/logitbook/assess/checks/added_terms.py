@@ -69,7 +69,7 @@ class Test(NamedTuple):
 def search(evidence: Evidence, candidates: list[Candidate], level: float) -> list[Test]:
     """Give one test for each ``about``, strongest first. List usual terms first."""
     by_subject: dict[str, list[Test]] = {}
-    with progress(len(candidates), "term") as bar:
+    with progress(len(candidates), "terms") as bar:
         for candidate, added, unexplained in _in_blocks(evidence, candidates):
             test = _score_test(evidence, candidate, added, unexplained, level)
             by_subject.setdefault(candidate.about, []).append(test)

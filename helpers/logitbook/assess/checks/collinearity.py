@@ -5,8 +5,10 @@ import pandas as pd
 
 from logitbook.errors import ModelError
 from logitbook.model.model import Model, fit_of
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def collinearity(model: Model) -> pd.DataFrame:
     """Measure how much each term's overlap with the others widens its intervals.
 

@@ -17,8 +17,10 @@ from logitbook.errors import check_choice
 from logitbook.model.estimation import fit_sample
 from logitbook.model.model import Model, fit_of
 from logitbook.model.result import Fit
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def diagnose(model: Model, *, exposure: str | None = None) -> pd.DataFrame:
     """Check a model's form, and how well its rows support it.
 

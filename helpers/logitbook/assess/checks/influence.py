@@ -5,9 +5,11 @@ import pandas as pd
 from scipy.special import expit, log_expit, xlogy
 
 from logitbook.model.model import Model, fit_of
+from logitbook.progress import shows_progress
 from logitbook.solver.basis import Basis, blocks
 
 
+@shows_progress
 def influence(model: Model) -> pd.DataFrame:
     """Find the training rows that the model fits badly, or that it leans on.
 

@@ -9,8 +9,10 @@ from logitbook.assess.inputs import Outcomes, Probabilities, Weights, checked
 from logitbook.assess.intervals import critical
 from logitbook.assess.rows import labelled
 from logitbook.assess.scores.variances import widening_by_group
+from logitbook.progress import shows_progress
 
 
+@shows_progress
 def grouped_residuals(
     y: Outcomes,
     p: Probabilities = None,

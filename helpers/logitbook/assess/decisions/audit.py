@@ -23,6 +23,7 @@ from logitbook.assess.inputs import (
 from logitbook.assess.intervals import auc_score_interval, with_ends
 from logitbook.assess.rows import Checked, labelled
 from logitbook.assess.scores.variances import delong_auc, widening
+from logitbook.progress import shows_progress
 
 
 def _auc(rows: Checked) -> np.ndarray:
@@ -52,6 +53,7 @@ def _measures(rows: Checked, threshold: float) -> dict[str, np.ndarray]:
     }
 
 
+@shows_progress
 def metrics_by_group(
     y: Outcomes,
     p: Probabilities = None,

@@ -13,6 +13,7 @@ from logitbook.assess.intervals import ratio, wilson, with_ends
 from logitbook.assess.rows import Checked, labelled
 from logitbook.assess.scores.variances import mean_widening
 from logitbook.errors import check_count
+from logitbook.progress import shows_progress
 
 
 def cut_off(p: np.ndarray, places: float, weights: np.ndarray) -> tuple[float, float]:
@@ -40,6 +41,7 @@ def _effective_size(rows: Checked, flagged: float, precision: float) -> float:
     return flagged / (1 + extra / (precision * (1 - precision)))
 
 
+@shows_progress
 def at_capacity(
     y: Outcomes,
     p: Probabilities = None,

@@ -19,6 +19,7 @@ from logitbook.assess.intervals import add_intervals, ratio, wilson
 from logitbook.assess.rows import Checked, labelled
 from logitbook.assess.scores.variances import mean_widening
 from logitbook.errors import LogitbookError
+from logitbook.progress import shows_progress
 
 
 def _share_correlation(first: np.ndarray, second: np.ndarray, n: float) -> np.ndarray:
@@ -33,6 +34,7 @@ def _widenings(rows: Checked, thresholds: pd.Index, worth: Callable) -> np.ndarr
     return np.array([mean_widening(worth(rows.p >= t, t), rows) for t in thresholds])
 
 
+@shows_progress
 def expected_cost(
     y: Outcomes,
     p: Probabilities = None,
@@ -99,6 +101,7 @@ def expected_cost(
     return labelled(table, rows)
 
 
+@shows_progress
 def decision_curve(
     y: Outcomes,
     p: Probabilities = None,

@@ -15,6 +15,7 @@ from logitbook.assess.decisions.capacity import cut_off
 from logitbook.data.columns import as_frame
 from logitbook.errors import LimitError, LogitbookError, ModelError, check_count
 from logitbook.io.write import write_atomically
+from logitbook.progress import shows_progress
 
 FORMAT = "logitbook decision rule"
 FORMAT_VERSION = 2
@@ -90,6 +91,7 @@ class DecisionRule:
         else:
             check_count("capacity", self.capacity, 1)
 
+    @shows_progress
     def decide(self, model: Scorer, data: pd.DataFrame) -> pd.DataFrame:
         """Give each row of ``data`` its ``score``, ``decision`` and model ``version``.
 

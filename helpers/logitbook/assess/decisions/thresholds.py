@@ -20,6 +20,7 @@ from logitbook.assess.rows import Checked, labelled
 from logitbook.assess.scores.curves import count_flagged
 from logitbook.assess.scores.variances import mean_widening
 from logitbook.errors import LogitbookError
+from logitbook.progress import shows_progress
 
 
 class Counts(NamedTuple):
@@ -53,6 +54,7 @@ def share(marked: np.ndarray, among: np.ndarray, rows: Checked) -> np.ndarray:
     return wilson(count, rows.weights @ among, wider, rows.level)
 
 
+@shows_progress
 def confusion(
     y: Outcomes,
     p: Probabilities = None,
@@ -104,6 +106,7 @@ def confusion(
     return labelled(table, rows)
 
 
+@shows_progress
 def classification_metrics(
     y: Outcomes,
     p: Probabilities = None,
@@ -169,6 +172,7 @@ def classification_metrics(
     return labelled(interval_table(metrics, "metric"), rows)
 
 
+@shows_progress
 def threshold_curve(
     y: Outcomes,
     p: Probabilities = None,

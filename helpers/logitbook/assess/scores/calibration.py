@@ -18,6 +18,7 @@ from logitbook.assess.rows import Checked, labelled, need_both_outcomes
 from logitbook.assess.scores.variances import widening, widening_by_group
 from logitbook.data.origin import origin_of
 from logitbook.errors import DataError, SeparationError
+from logitbook.progress import shows_progress
 from logitbook.solver.estimate import estimate
 
 NOT_INDEPENDENT = (
@@ -26,6 +27,7 @@ NOT_INDEPENDENT = (
 )
 
 
+@shows_progress
 def calibration(
     y: Outcomes,
     p: Probabilities = None,
@@ -133,6 +135,7 @@ def _need_overlap(events: np.ndarray, others: np.ndarray) -> None:
         )
 
 
+@shows_progress
 def calibration_line(
     y: Outcomes,
     p: Probabilities = None,
@@ -185,6 +188,7 @@ def calibration_line(
     return labelled(interval_table(line, "term"), rows)
 
 
+@shows_progress
 def hosmer_lemeshow(
     y: Outcomes,
     p: Probabilities = None,

@@ -14,6 +14,7 @@ from logitbook.assess.groups import rank
 from logitbook.assess.inputs import Outcomes, Probabilities, Weights, checked
 from logitbook.assess.rows import Checked, labelled, need_both_outcomes
 from logitbook.errors import DataError
+from logitbook.progress import shows_progress
 
 
 def count_flagged(rows: Checked, outcome: int, thresholds: np.ndarray) -> np.ndarray:
@@ -32,6 +33,7 @@ def _tally(rows: Checked) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return rising[::-1], tp[::-1], fp[::-1]
 
 
+@shows_progress
 def roc_curve(
     y: Outcomes,
     p: Probabilities = None,
@@ -81,6 +83,7 @@ def roc_curve(
     return labelled(pd.DataFrame(curve, copy=False), rows)
 
 
+@shows_progress
 def precision_recall_curve(
     y: Outcomes,
     p: Probabilities = None,

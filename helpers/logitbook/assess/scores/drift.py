@@ -30,6 +30,7 @@ from logitbook.data.columns import (
 from logitbook.data.origin import origin_of
 from logitbook.data.outcome import label
 from logitbook.errors import DataError, check_count
+from logitbook.progress import shows_progress
 
 PILE = 0.01  # a tied value with this share of the rows is kept clear of every cut
 USUAL_GROUPS = 10  # up to this many levels are never merged
@@ -94,6 +95,7 @@ def _ranked_scores(p: ArrayLike, weights: ArrayLike | None, role: str) -> Ranked
     return rank(probabilities(values, role)[used], counts[used])
 
 
+@shows_progress
 def score_drift(
     reference: ArrayLike,
     current: ArrayLike,
@@ -203,6 +205,7 @@ def _column_drift(old: pd.Series, new: pd.Series, groups: int) -> dict[str, floa
     return _stability(counts) | measures
 
 
+@shows_progress
 def input_drift(
     reference: pd.DataFrame,
     current: pd.DataFrame,

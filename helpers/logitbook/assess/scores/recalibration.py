@@ -18,6 +18,7 @@ from logitbook.assess.inputs import Outcomes, Probabilities, Weights, checked
 from logitbook.assess.scores.calibration import fit_line
 from logitbook.data.origin import attach, origin_of
 from logitbook.errors import warn
+from logitbook.progress import shows_progress
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Recalibration:
         return result
 
 
+@shows_progress
 def recalibrate(
     y: Outcomes,
     p: Probabilities = None,

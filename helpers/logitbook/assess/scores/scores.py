@@ -36,6 +36,7 @@ from logitbook.assess.scores.variances import (
 )
 from logitbook.data.origin import origin_of
 from logitbook.errors import DataError, warn
+from logitbook.progress import shows_progress
 
 INFINITE_LOSS = (
     "{} gives a probability of exactly 0 to an outcome that happened, so its log loss "
@@ -64,6 +65,7 @@ def _note_one_outcome(rows: Checked) -> None:
         warn("y has one outcome only, so the AUC and average precision are NaN.")
 
 
+@shows_progress
 def scores(
     y: Outcomes,
     p: Probabilities = None,
@@ -141,6 +143,7 @@ def scores(
     return labelled(interval_table(table, "score"), rows)
 
 
+@shows_progress
 def compare_scores(
     y: Outcomes,
     p: Probabilities = None,

@@ -18,7 +18,7 @@ from logitbook.assess.inputs import Outcomes, Probabilities, Weights, checked
 from logitbook.assess.intervals import wilson
 from logitbook.assess.rows import labelled
 from logitbook.assess.scores.variances import widening
-from logitbook.progress import progress
+from logitbook.progress import progress, shows_progress
 
 
 def _anchors(x: np.ndarray) -> np.ndarray:
@@ -56,6 +56,7 @@ def _local_lines(
         yield near
 
 
+@shows_progress
 def smooth_calibration(
     y: Outcomes,
     p: Probabilities = None,
@@ -115,7 +116,7 @@ def smooth_calibration(
     events = np.bincount(place, rows.weights * rows.y)
     anchors = _anchors(x)
     points = []
-    with progress(len(anchors), " points") as bar:
+    with progress(len(anchors), "points") as bar:
         for shares in _local_lines(ranked, anchors, span):
             rate = shares @ events
             wider = 1.0

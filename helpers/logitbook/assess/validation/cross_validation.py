@@ -25,7 +25,7 @@ from logitbook.model.model import Model, fit_of
 from logitbook.model.predictions import log_odds
 from logitbook.model.result import Fit
 from logitbook.model.sample import missing_note, take_sample
-from logitbook.progress import progress
+from logitbook.progress import progress, shows_progress
 
 
 def known_levels(model: Model, rows: pd.DataFrame) -> np.ndarray:
@@ -33,6 +33,7 @@ def known_levels(model: Model, rows: pd.DataFrame) -> np.ndarray:
     return refit.known_levels(fit_of(model), rows)
 
 
+@shows_progress
 def cross_validate(
     model: Model,
     data: pd.DataFrame,
@@ -108,7 +109,7 @@ def cross_validate(
     fold = np.zeros(len(rows), dtype=int)
     probability = np.full(len(rows), np.nan)
     failures: Counter[str] = Counter()
-    with progress(len(pairs), " folds") as bar:
+    with progress(len(pairs), "folds") as bar:
         for number, (train, test) in enumerate(pairs, start=1):
             fold[test] = number
             probability[test] = _predict(

@@ -34,13 +34,14 @@ from logitbook.data.columns import as_frame
 from logitbook.errors import ModelError, check_count, listing, warn
 from logitbook.model.intervals import check_level, with_level
 from logitbook.model.model import Model, fit_of
-from logitbook.progress import progress
+from logitbook.progress import progress, shows_progress
 from logitbook.solver.basis import blocks
 
 CELLS_PER_BATCH = 2**19  # bounds the memory, however many resamples are asked for
 CELLS_PER_PIECE = 2**15  # scoring is quickest on what fits in the processor's cache
 
 
+@shows_progress
 def validate(
     model: Model | Procedure,
     *,
@@ -181,7 +182,7 @@ def _bootstrap(
     failures: Counter[str] = Counter()
     scores = [np.empty((2, 0, len(SCORES)))]
     luck = []
-    with progress(resamples, " resamples") as bar:
+    with progress(resamples, "resamples") as bar:
         for counts in draw_counts(rows.weights, rows.sampling, resamples, batch, rng):
             eta = refits.refit(counts, failures)
             fitted = np.flatnonzero(~np.isnan(eta[:, 0]))

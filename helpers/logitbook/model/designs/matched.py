@@ -28,7 +28,8 @@ from logitbook.solver.conditional import maximise
 from logitbook.solver.estimate import Estimate
 from logitbook.solver.overlap import perfectly_predicted, undetermined
 
-MOST_WORK = 10**9  # rows × cases × coefficients², summed over sets with several cases
+MOST_WORK = 10**9  # cells of the recursion, in large sets with several cases
+SMALL_SET = 20  # rows: up to this, the work only grows as the table does
 NO_INFORMATION = 1e-6  # on unit-sized columns, a standard error of 1,000
 
 
@@ -56,17 +57,12 @@ def matched_estimate(
             f"No set of {name!r} has both a case and a control, so there is nothing to "
             "compare. matched= takes the column that a case shares with its controls."
         )
-    work = (cases + controls) @ np.where(fewer > 1, fewer, 0)
-    if work * (k + 1) ** 2 > MOST_WORK:
-        if (cases + controls).max() < k:
-            raise LimitError(
-                f"{k:,} coefficients are too many for the conditional likelihood of "
-                f"{(fewer > 1).sum():,} sets with several cases. About "
-                f"{np.sqrt(MOST_WORK / work):,.0f} would do: merge levels with lump()."
-            )
+    sizes = cases + controls
+    work = sizes * fewer * np.minimum(sizes, k + 1) ** 2
+    if work[(fewer > 1) & (sizes > SMALL_SET)].sum() > MOST_WORK:
         raise LimitError(
             f"The sets of {name!r} are too large for the conditional likelihood: one "
-            f"has {(cases + controls).max():,.0f} rows. Sets this large can each have "
+            f"has {sizes.max():,.0f} rows. Sets this large can each have "
             f"an intercept: drop matched=, and add C({name}) to the formula."
         )
     x = x if offset is None else np.column_stack([x, offset])

@@ -6,19 +6,54 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import null_space
 
-from logitbook.errors import ConvergenceError, ModelError
+from logitbook.errors import ConvergenceError, LimitError, ModelError
+from logitbook.model.mixed.groups import is_nested
 from logitbook.model.mixed.problem import Maximum, Problem, lower_entries
-from logitbook.progress import progress
+from logitbook.progress import line
 
 MOST_NODES = 25  # the engine's limits for quadrature
 MOST_DIMENSIONS = 3
-SLOW = 1e6  # rows times quadrature points: the engine then takes about two seconds
 LAPLACE_COST = 3  # in quadrature points
+NOTICEABLE = 0.2  # expected seconds, which can be a tenth of the real ones
+LONGEST = 2 * 3600
 NOT_CONVERGED = (
     "The mixed model did not converge: the data cannot support its random effects, or "
     "the regressors separate the outcome within groups. Drop a random slope or a "
     "rare level, or take the random terms out and give cluster=."
 )
+
+
+def expected_seconds(problem: Problem, nodes: int) -> float:
+    """Guess the engine's time on one core, from how it was seen to grow."""
+    return sum(_costs(problem, nodes))
+
+
+def _costs(problem: Problem, nodes: int) -> tuple[float, float]:
+    """Split the time into that for the parameters, and that for crossed groups."""
+    first, *others = problem.groupings
+    thetas = sum(g.width * (g.width + 1) // 2 for g in problem.groupings)
+    parameters = problem.x.shape[1] + thetas
+    points = max(nodes**first.width, LAPLACE_COST)
+    crossing = [g for g in others if not is_nested(first.codes, g.codes)]
+    crossed = sum(g.count * g.width for g in crossing)  # they make a dense matrix
+    return 1e-8 * len(problem.y) * points * parameters**2, 5e-9 * crossed**3
+
+
+def _refuse_hours(problem: Problem, nodes: int) -> None:
+    for_parameters, for_crossing = _costs(problem, nodes)
+    if for_crossing > LONGEST:
+        counts = " by ".join(f"{g.count:,}" for g in problem.groupings)
+        raise LimitError(
+            f"Crossed random effects for {counts} groups would take hours. Take the "
+            "random terms out, and give both columns as cluster=."
+        )
+    if for_parameters > LONGEST:
+        rows, k = problem.x.shape
+        raise LimitError(
+            f"This mixed model would take hours, with {k:,} coefficients and {rows:,} "
+            "rows. Merge levels with lump(), leave out any nodes=, or take the random "
+            "terms out and give cluster=."
+        )
 
 
 def maximise(problem: Problem, nodes: int) -> Maximum:
@@ -32,6 +67,8 @@ def maximise(problem: Problem, nodes: int) -> Maximum:
             "Try pip install glmm, or use cluster= with correlation= instead."
         ) from None
 
+    _refuse_hours(problem, nodes)
+
     # The engine sees only numbers, under names of ours.
     change, slope_places = _slopes_first(problem)
     fixed = {f"x{j}": column for j, column in enumerate(change.T @ problem.x.T)}
@@ -41,12 +78,9 @@ def maximise(problem: Problem, nodes: int) -> Maximum:
         slopes = [f"x{j}" for j in slope_places[i]]
         data[f"g{i}"] = pd.Categorical.from_codes(grouping.codes, range(grouping.count))
         formula += f" + ({' + '.join(['1', *slopes])} | g{i})"
-    points = max(nodes ** problem.groupings[0].width, LAPLACE_COST)
-    is_slow = len(problem.y) * points > SLOW
-    with (
-        warnings.catch_warnings(action="ignore"),  # its flags are read below
-        progress(1, "fit", at_once=is_slow),
-    ):
+    if expected_seconds(problem, nodes) > NOTICEABLE:
+        line.draw()  # no other thread can run until the engine is done
+    with warnings.catch_warnings(action="ignore"):  # its flags are read below
         result = glmm.fit(
             data,
             formula,

@@ -8,13 +8,16 @@ One term with slopes, or two nested intercepts, have quadrature too if their gro
 small. Any other model has Laplace's method, unless given ``nodes``.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
-from logitbook.errors import DataError, ModelError
+from logitbook.errors import ConvergenceError, DataError, ModelError
 from logitbook.formula.coded import Matrix
-from logitbook.model.mixed import engine, groups, nested, quadrature
+from logitbook.model.mixed import engine, groups, nested
 from logitbook.model.mixed.freedom import between_groups
-from logitbook.model.mixed.problem import Grouping, Problem
+from logitbook.model.mixed.problem import Grouping, Maximum, Problem
+from logitbook.model.mixed.refine import refine, rough_start
 from logitbook.model.mixed.terms import Mixed
 from logitbook.model.mixed.variances import Solved, Variances
 from logitbook.model.sample import Sample
@@ -24,13 +27,15 @@ from logitbook.solver.estimate import Estimate
 WIDE = 1.5  # a standard deviation up to which the engine's 25 nodes give five decimals
 NODES_IF_WIDE = 75  # enough for four decimals when it is 4
 MOST_NODES = 151
+PATIENCE = 0.5  # seconds of the engine's quadrature, past which ours is quicker
 SMALL = 10  # a group is small with fewer outcomes than this for each random effect
 # By the number of random effects. The work grows as the nodes to that power.
 NODES_FOR_SLOPES = {2: 7, 3: 5}
+NODES_TO_REFINE = 11  # with fewer, the derivatives that ``refine`` steps by are rough
 NODES_IF_NESTED = 15  # at each level
 # The standard deviation, in small groups, past which so many nodes get a warning.
 # Laplace's limit is low, because the estimate that is held to it is itself too low.
-TRUSTED_SPREAD = {1: 1, 5: 2, 7: 2, NODES_IF_NESTED: 4}
+TRUSTED_SPREAD = {1: 1, 5: 2, 7: 2, NODES_TO_REFINE: 2, NODES_IF_NESTED: 4}
 
 
 def has_small_groups(grouping: Grouping, outcomes: float) -> bool:
@@ -109,16 +114,11 @@ def mixed_estimate(
     offset = np.zeros(len(y)) if offset is None else offset
     columns = plain.basis.apply(x)
     problem = Problem(columns, y, weights, offset, [groupings[i] for i in ranked])
-    if len(groupings) == 1:
-        best = engine.maximise(problem, min(nodes, engine.MOST_NODES))
-    else:
-        best = engine.maximise(problem, 1)
-        if nodes > 1:
-            best = nested.refine(problem, best, nodes)
-    if mixed.nodes is None and widths == [1] and best.theta[0] > WIDE:
+    chosen = mixed.nodes is not None
+    best, nodes = _maximise(problem, plain.rotated, nodes, chosen=chosen)
+    if not chosen and widths == [1] and best.theta[0] > WIDE:
         nodes = NODES_IF_WIDE
-    if nodes > engine.MOST_NODES and best.theta.any():
-        best = quadrature.refine(problem, best, nodes)
+        best = refine(problem, best, nodes)
 
     solved = Solved(problem, best, nodes, plain.basis.back, order, unscale)
     parts = between_groups(problem, best, plain.basis.back)
@@ -134,6 +134,25 @@ def mixed_estimate(
     information = np.linalg.inv(best.covariance)
     estimate = Estimate(plain.basis, best.beta, information, loglik=best.loglik)
     return estimate, Variances(covariances, between, (solved,))
+
+
+def _maximise(
+    problem: Problem, plain: np.ndarray, nodes: int, *, chosen: bool
+) -> tuple[Maximum, int]:
+    """Use the engine, unless it lacks this quadrature or would be slow at it.
+
+    Also return the number of nodes, which may be more than the default. A number that
+    was chosen stays with the engine, whose result for it is that of R's ``glmer``.
+    """
+    first, *others = problem.groupings
+    if nodes > engine.MOST_NODES or (others and nodes > 1):
+        return refine(problem, rough_start(problem, plain), nodes), nodes
+    can_refine = nodes > 1 and first.width <= 2 and not chosen
+    if can_refine and engine.expected_seconds(problem, nodes) > PATIENCE:
+        ours = max(nodes, NODES_TO_REFINE)
+        with suppress(ConvergenceError):  # the engine is surer when groups differ a lot
+            return refine(problem, rough_start(problem, plain), ours), ours
+    return engine.maximise(problem, nodes), nodes
 
 
 def _standardised(slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -107,7 +107,7 @@ def theta_information(problem: Problem, best: Maximum) -> np.ndarray:
     centre = Mode(problem, best.beta, best.theta, best.modes)
     score = centre.score()
     rows = []
-    with progress(len(best.theta), "variance") as bar:
+    with progress(len(best.theta), "variances") as bar:
         for step in NUDGE * np.eye(len(best.theta)):
             nudged = Mode(problem, best.beta, best.theta + step, centre.u)
             rows.append((score - nudged.score()) / NUDGE)

@@ -16,19 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, roots_hermitenorm
 
-from logitbook.errors import ConvergenceError
-from logitbook.model.mixed.engine import NOT_CONVERGED
 from logitbook.model.mixed.laplace import Mode
-from logitbook.model.mixed.problem import Grouping, Maximum, Problem
-from logitbook.model.mixed.quadrature import NEGLIGIBLE
-from logitbook.progress import progress
-
-MOST_STEPS = 50
-LONGEST_STEP = 0.5  # in a standard deviation, since Laplace's start can be far out
-LEAST_START = (
-    0.1  # at a standard deviation of zero its score is zero, whatever the data
-)
-ZERO = 1e-3  # a standard deviation below this is on its way to zero
+from logitbook.model.mixed.problem import Grouping, Problem
+from logitbook.model.mixed.quadrature import NEGLIGIBLE, GivenEffects, sum_of_squares
 
 
 def parents(groupings: list[Grouping]) -> Grouping | None:
@@ -93,55 +83,29 @@ def integrate(
     nodes = _place_nodes(problem, village, fixed, mode, count)
     by_village = logsumexp([node.part for node in nodes], axis=0)
 
-    # Given u and v this is a logistic regression, with u and v as two more columns.
-    columns = np.hstack([problem.x, mode.loadings])
-    width = columns.shape[1]
+    given_both = GivenEffects(problem, thetas=2)
+    width = len(beta) + 2
     scores = np.zeros((village.count, width))
-    information = np.zeros((width, width))
+    variance = np.zeros((width, width))
     for node in nodes:
         village_posterior = np.exp(node.part - by_village)
         above = village_posterior[village.codes]
-        columns[:, -1] = node.v[village.codes][family.codes]
         given_v = np.zeros((family.count, width))  # each family's mean score
         for u, posterior in zip(node.u, node.posterior, strict=True):
             joint = above * posterior
             if joint.max() < NEGLIGIBLE:
                 continue
-            columns[:, -2] = u[family.codes]
-            p = expit(fixed + columns[:, -2:] @ mode.loadings[0])
-            residual = problem.weights * (problem.y - p)
-            score = family.totals(residual[:, None] * columns)
-            w = joint[family.codes] * problem.weights * p * (1 - p)
-            information += (columns.T * w) @ columns - (score.T * joint) @ score
+            effects = np.column_stack([u, node.v[village.codes]])
+            effects = effects.take(family.codes, axis=0)
+            p = expit(fixed + effects @ mode.loadings[0])
+            score = given_both.add(effects, p, joint)
+            variance += sum_of_squares(score, joint)
             given_v += posterior[:, None] * score
         # The score's variance is that within families given v, plus that over v.
         total = village.totals(given_v)
-        information += (given_v.T * above) @ given_v
-        information -= (total.T * village_posterior) @ total
+        variance -= sum_of_squares(given_v, above)
+        variance += sum_of_squares(total, village_posterior)
         scores += village_posterior[:, None] * total
-    return by_village.sum(), scores.sum(axis=0), information + scores.T @ scores
-
-
-def refine(problem: Problem, best: Maximum, count: int) -> Maximum:
-    """Take Newton steps from the maximum that Laplace's method found."""
-    k = len(best.beta)
-    beta = best.beta
-    theta = np.maximum(best.theta, LEAST_START)
-    u = best.modes
-    with progress(MOST_STEPS, "step") as bar:
-        for _ in range(MOST_STEPS):
-            mode = Mode(problem, beta, theta, u)
-            loglik, score, information = integrate(problem, beta, mode, count)
-            # Far from the peak a curvature can be negative. Use its size, to go uphill.
-            curvatures, directions = np.linalg.eigh(information)
-            covariance = directions / np.abs(curvatures) @ directions.T
-            step = covariance @ score
-            if step @ score < 1e-9 and curvatures[0] > 0:  # in squared standard errors
-                theta = np.where(theta < ZERO, 0, theta)
-                return Maximum(beta, theta, covariance[:k, :k], loglik, mode.u, mode.p)
-            step /= max(1, np.abs(step[k:]).max() / LONGEST_STEP)
-            beta = beta + step[:k]
-            theta = np.abs(theta + step[k:])  # the likelihood is the same at -theta
-            u = mode.u
-            bar.update()
-    raise ConvergenceError(NOT_CONVERGED)
+    variance -= scores.T @ scores
+    information = given_both.mean_information() - variance
+    return by_village.sum(), scores.sum(axis=0), information

@@ -30,8 +30,12 @@ class Grouping:
 
     @cached_property
     def _members(self) -> sparse.csc_array:
-        n = len(self.codes)
-        return sparse.csc_array((np.ones(n), self.codes, np.arange(n + 1)))
+        return self.by_group(np.ones(len(self.codes)))
+
+    def by_group(self, values: np.ndarray) -> sparse.csc_array:
+        """Set out each row's value in a matrix of groups by rows, mostly zeros."""
+        content = (values, self.codes, np.arange(len(values) + 1))
+        return sparse.csc_array(content, shape=(self.count, len(values)))
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Add up each group's rows."""

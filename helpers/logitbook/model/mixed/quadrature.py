@@ -13,10 +13,8 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, roots_hermitenorm
 
-from logitbook.errors import ConvergenceError
-from logitbook.model.mixed.engine import NOT_CONVERGED
 from logitbook.model.mixed.laplace import Mode
-from logitbook.model.mixed.problem import Maximum, Problem
+from logitbook.model.mixed.problem import Problem
 
 NEGLIGIBLE = 1e-12  # a node with less posterior weight in every group is skipped
 
@@ -40,45 +38,59 @@ def integrate(
     for j, point in enumerate(grid):
         u = centres + scales @ point
         eta = fixed + np.einsum("ia,ia->i", mode.loadings, u[groups.codes])
-        given_u = groups.totals(problem.weights * log_expit(sign * eta))
-        parts[j] = given_u + (point @ point - np.vecdot(u, u)) / 2 + np.log(mass[j])
+        rows = groups.totals(problem.weights * log_expit(sign * eta))
+        parts[j] = rows + (point @ point - np.vecdot(u, u)) / 2 + np.log(mass[j])
     by_group = logsumexp(parts, axis=0)
     loglik = by_group.sum() + np.log(scales.diagonal(axis1=1, axis2=2)).sum()
 
-    # Given u this is a logistic regression, in which theta multiplies columns z u.
     a, b = np.tril_indices(groups.width)
-    k = len(beta)
-    columns = np.hstack([problem.x, groups.z[:, a]])
-    scores = np.zeros((groups.count, columns.shape[1]))
-    information = np.zeros((columns.shape[1],) * 2)
+    given_u = GivenEffects(problem, len(a))
+    scores = np.zeros((groups.count, len(beta) + len(a)))
+    squares = np.zeros((scores.shape[1],) * 2)
     for point, posterior in zip(grid, np.exp(parts - by_group), strict=True):
         if posterior.max() < NEGLIGIBLE:
             continue
         u = (centres + scales @ point)[groups.codes]
         p = expit(fixed + np.einsum("ia,ia->i", mode.loadings, u))
-        columns[:, k:] = groups.z[:, a] * u[:, b]
-        score = groups.totals((problem.weights * (problem.y - p))[:, None] * columns)
-        w = posterior[groups.codes] * problem.weights * p * (1 - p)
+        score = given_u.add(groups.z[:, a] * u[:, b], p, posterior)
         scores += posterior[:, None] * score
-        information += (columns.T * w) @ columns - (score.T * posterior) @ score
-    return loglik, scores.sum(axis=0), information + scores.T @ scores
+        squares += sum_of_squares(score, posterior)
+    variance = squares - scores.T @ scores
+    return loglik, scores.sum(axis=0), given_u.mean_information() - variance
 
 
-def refine(problem: Problem, best: Maximum, nodes: int) -> Maximum:
-    """Take Newton steps from the engine's maximum, with more nodes than it allows."""
-    k = len(best.beta)
-    parameters = np.concatenate([best.beta, best.theta])
-    u = best.modes
-    for _ in range(20):
-        beta, theta = np.split(parameters, [k])
-        mode = Mode(problem, beta, theta, u)
-        loglik, score, information = integrate(problem, beta, mode, nodes)
-        if np.linalg.eigvalsh(information)[0] <= 0:
-            break
-        covariance = np.linalg.inv(information)
-        step = covariance @ score
-        if step @ score < 1e-9:  # the step's squared length, in standard errors
-            return Maximum(beta, theta, covariance[:k, :k], loglik, mode.u, mode.p)
-        parameters = parameters + step
-        u = mode.u
-    raise ConvergenceError(NOT_CONVERGED)
+class GivenEffects:
+    """Given u, the model is a logistic regression in which theta multiplies z u.
+
+    The columns x are the same at every node. So the rows' weights are averaged over
+    the nodes first, and X'WX is found only once.
+    """
+
+    def __init__(self, problem: Problem, thetas: int) -> None:
+        self.problem = problem
+        self.groups = problem.groupings[0]
+        self.x = np.ascontiguousarray(problem.x)
+        self.w = np.zeros(len(self.x))
+        self.w_zu = np.zeros((len(self.x), thetas))
+        self.zu_w_zu = np.zeros((thetas, thetas))
+
+    def add(self, zu: np.ndarray, p: np.ndarray, posterior: np.ndarray) -> np.ndarray:
+        """Count one node, by each group's posterior. Return the groups' scores."""
+        w = posterior[self.groups.codes] * self.problem.weights * p * (1 - p)
+        w_zu = w[:, None] * zu
+        self.w += w
+        self.w_zu += w_zu
+        self.zu_w_zu += zu.T @ w_zu
+        residuals = self.groups.by_group(self.problem.weights * (self.problem.y - p))
+        return np.hstack([residuals @ self.x, residuals @ zu])
+
+    def mean_information(self) -> np.ndarray:
+        between = self.x.T @ self.w_zu
+        within = sum_of_squares(self.x, self.w)
+        return np.block([[within, between], [between.T, self.zu_w_zu]])
+
+
+def sum_of_squares(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the sum of w r r' over the rows r."""
+    scaled = rows * np.sqrt(weights)[:, None]
+    return scaled.T @ scaled

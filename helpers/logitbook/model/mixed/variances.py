@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from logitbook.model.mixed import laplace, nested, quadrature
+from logitbook.model.mixed import laplace
 from logitbook.model.mixed.freedom import Between
 from logitbook.model.mixed.problem import Maximum, Problem, lower_entries
+from logitbook.model.mixed.refine import integrate
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +44,8 @@ class Solved:
         m = len(best.theta)
         if self.nodes == 1:
             rows = laplace.theta_information(problem, best)
-        elif len(problem.groupings) == 2:
-            rows = nested.integrate(problem, best.beta, self.mode, self.nodes)[2]
         else:
-            rows = quadrature.integrate(problem, best.beta, self.mode, self.nodes)[2]
+            rows = integrate(problem, best.beta, self.mode, self.nodes)[2]
         sizes, directions = np.linalg.eigh(rows[-m:, k:])
         # At a variance of zero, some directions change nothing and have no curvature.
         curved = sizes > 1e-6 * max(sizes[-1], 1)
