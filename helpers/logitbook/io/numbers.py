@@ -47,7 +47,9 @@ def shown_mark(cells: pa.ChunkedArray) -> str | None:
 
 def rough_numbers(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
     """Read cells as numbers with this decimal mark. Anything else counts as 0."""
-    text = pc.replace_substring_regex(cells, rf"[^-\d\pL{mark}{SURE_POINT}]", "")
+    # The class of every alphabet's letters takes a millisecond to compile.
+    letters = "a-zA-Z" if pc.all(pc.string_is_ascii(cells)).as_py() else r"\pL"
+    text = pc.replace_substring_regex(cells, rf"[^-\d{letters}{mark}{SURE_POINT}]", "")
     text = pc.replace_substring_regex(text, f"[,{SURE_POINT}]", ".")
     return np.asarray(pc.if_else(matches(text, r"-?\d*\.?\d+"), text, "0").cast("f8"))
 

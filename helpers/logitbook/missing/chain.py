@@ -26,7 +26,7 @@ from logitbook.missing.derived import refuse_derived
 from logitbook.missing.outcome import OutcomeModel
 from logitbook.missing.variable import Variable
 from logitbook.progress import progress
-from logitbook.solver.threads import TINY, one_thread
+from logitbook.solver.threads import alone
 
 BURN_IN = 4  # spacings, before the first imputation is kept
 WIDEST_SPACING = 10
@@ -99,7 +99,7 @@ class Chain:
         donors = []
         traced = self.traced()
         means = {title: np.empty(kept[-1]) for title in traced}
-        with progress(kept[-1], "sweeps") as bar, one_thread(np.empty((TINY, 1))):
+        with progress(kept[-1], "sweeps") as bar, alone():
             for sweep in range(kept[-1]):
                 self.sweep()
                 for title, (variable, values) in traced.items():

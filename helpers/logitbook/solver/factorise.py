@@ -8,6 +8,7 @@ import numpy as np
 
 from logitbook.formula.coded import Matrix
 from logitbook.solver.basis import qr_triangle
+from logitbook.solver.threads import alone
 
 LARGEST_INFLATION = 1e7  # inverting X'WX loses as many digits as this has
 LARGEST_VARIANCE = 1e150  # its square does not overflow
@@ -56,4 +57,6 @@ def _invert(triangles: np.ndarray) -> np.ndarray:
         return np.linalg.inv(triangles)
     from scipy.linalg.lapack import dtrtri  # an eighth of the work
 
-    return np.array([dtrtri(r.T, lower=True)[0].T for r in triangles])
+    # SciPy has threads of its own, which once woken would fight NumPy's for the cores.
+    with alone():
+        return np.array([dtrtri(r.T, lower=True)[0].T for r in triangles])

@@ -68,6 +68,7 @@ STEEPNESS = [0, 2, 4, 8, 1, 3]  # multiples of the estimates, from which to sear
 FEWEST_STARTS = 4  # these have no jitter
 MOST_STARTS = 48
 SEARCH_CELLS = 2**15  # starts times cells of the design: a small table gets more starts
+FAR_OUT = 5  # log-odds
 EXTREME = 10  # typical distances from the medians, past which a row is extreme
 HIGHER = 1e-4  # a peak that gains less log-likelihood than this is the same peak
 
@@ -108,7 +109,10 @@ def firth_estimate(
             starts = np.vstack([starts, usual.coefficients])
         # Climb roughly from every start, and then finish the highest.
         samples = np.broadcast_to(weights, (len(starts), len(y)))
-        peaks = climb(samples, starts, tolerance=1e-3, max_steps=100)
+        from_afar = partial(penalised, far_out=FAR_OUT)
+        peaks = climb(
+            samples, starts, objective=from_afar, tolerance=1e-3, max_steps=100
+        )
         if peaks.loglik.max() > best.loglik[0] + HIGHER or not best.converged[0]:
             best = climb(sample, peaks.coefficients[peaks.loglik.argmax()])
     if not best.converged[0]:
@@ -124,11 +128,16 @@ def penalised(
     beta: np.ndarray,
     offset: np.ndarray | None = None,
     floor: np.ndarray | float = -np.inf,
+    far_out: float = np.inf,
 ) -> Derivatives:
     """Return loglik + log det(X'WX) / 2, with its slope and a curvature to step by.
 
     The curvature is the information of the data with their added observations.
     A value that is sure to be under ``floor`` comes back as -inf.
+
+    Where a row's log-odds are far from 0 its penalty is nearly a straight line, and
+    Newton's step would overshoot hugely. Past ``far_out``, its added observations get
+    the curvature with which their own step would bring the log-odds back to 0.
     """
     loglik, score, information, working = derivatives(x, y, weights, beta, offset)
 
@@ -154,6 +163,8 @@ def penalised(
         score += (leverage * half_minus_p) @ block
         counts = weights[:, rows].clip(min=1e-300)  # a resample leaves some rows out
         added = working[:, rows] * leverage / counts  # h p (1 - p)
+        far = np.abs(eta) > far_out
+        added[far] = -leverage[far] * half_minus_p[far] / eta[far]
         information += cross_products(block, added)
         working[:, rows] += added
     return Derivatives(loglik, score, information, working)

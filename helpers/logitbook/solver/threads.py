@@ -21,4 +21,9 @@ def one_thread(x: Matrix) -> AbstractContextManager:
     """
     if x.size < TINY or dense_part(x)[0].shape[1] > NARROW:
         return nullcontext()
+    return alone()
+
+
+def alone() -> AbstractContextManager:
+    """Hold BLAS to one thread, whatever the work."""
     return _controller().limit(limits=1, user_api="blas")
