@@ -7,6 +7,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from logitbook.course.answers import WrongAnswer, check_answer
+from teaching import processes
 
 KEYS = "keys/01-study-design.csv"
 
@@ -21,6 +22,19 @@ def test_a_variant_depends_on_the_seed_and_the_id_alone(course):
     assert drawn[0]["bo"]["seed"] != drawn[0]["ada"]["seed"] != drawn[2]["ada"]["seed"]
     course.folder = course.root / "old"  # the first release drew the same
     assert course.rows(KEYS)[0]["seed"] == drawn[0]["ada"]["seed"]
+
+
+def test_sharing_the_work_among_cores_changes_no_file(course, monkeypatch):
+    written = []
+    monkeypatch.setattr(processes, "workers", lambda: 2)
+    for fewest_shared in (99, 1):
+        monkeypatch.setattr(processes, "FEWEST_SHARED", fewest_shared)
+        shutil.rmtree(course.folder, ignore_errors=True)
+        assert course.set("ada", "bo", "cy") == 0
+        files = (path for path in course.folder.rglob("*") if path.is_file())
+        written.append({path: path.read_bytes() for path in files})
+    assert written[0] == written[1]
+    assert len(written[0]) > 6
 
 
 def test_a_handout_checks_the_form_of_an_answer_and_no_more(

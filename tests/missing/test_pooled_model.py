@@ -134,6 +134,29 @@ def test_stacked_tables_from_elsewhere_give_the_same_numbers(data, tmp_path):
         pooled.refit(data)
 
 
+@pytest.mark.parametrize("incomplete", ["x", "g"])
+def test_with_no_note_an_imputation_without_the_outcome_is_noticed(incomplete):
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, 1500))
+    g = rng.choice(["a", "b", "c"], 1500)
+    y = rng.logistic(size=1500) < 0.7 * x + 0.3 * z + 1.2 * (g == "b")
+    rows = pd.DataFrame({"y": y, "x": x, "z": z, "g": g})
+    gaps = rng.random(1500) < 0.2 + 0.2 * y
+    rows[incomplete] = rows[incomplete].mask(gaps)
+
+    def pooled(exclude=(), shift=0):
+        tables = lb.impute(rows, imputations=5, exclude=exclude)
+        for table in tables:
+            table.attrs.clear()  # as merge does
+            table["x"] += shift * gaps
+        return lb.pool([lb.fit("y ~ x + z + g", table) for table in tables])
+
+    with pytest.raises(lb.ModelError, match=f"'{incomplete}' goes with the outcome"):
+        pooled(exclude=["y"])
+    assert pooled().params["x"] == pytest.approx(0.7, abs=0.2)
+    assert pooled(shift=0.5).params["x"] > 0.5  # a sensitivity analysis still works
+
+
 @pytest.mark.parametrize("kind", [kind for kind in RELEASED if kind != "rows"])
 def test_a_version_2_model_opens_whole_and_predicts_as_before(kind, tmp_path):
     before = RELEASED[kind]

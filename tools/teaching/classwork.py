@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
@@ -21,8 +20,8 @@ from teaching.marking import (
     key_apart,
     mark_notebook,
 )
+from teaching.processes import workers
 
-MOST_AT_ONCE = 8  # notebooks, which bounds the memory on a machine with many cores
 NOTHING = "Nothing handed in."
 
 
@@ -50,7 +49,7 @@ def mark_class(course: Path, set_labs: list[SetLab]) -> Outcomes:
 
     outcomes: Outcomes = {}
     # A thread only waits for a notebook's process, so each can keep a core busy.
-    pool = ThreadPoolExecutor(min(_cores(), MOST_AT_ONCE))
+    pool = ThreadPoolExecutor(workers())
     try:
         with progress(len(students), "students") as bar:
             for theirs in pool.map(mark, students):
@@ -69,12 +68,6 @@ def read_result(course: Path, student: str, lab: str) -> Result | None:
     """Return the marked notebook that counts, if there is one."""
     record = _read_record(_record_path(course, student, lab))
     return Result(**record["result"]) if record else None
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):  # a container may allow only some
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _misplaced(

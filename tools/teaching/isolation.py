@@ -6,7 +6,6 @@ one, which has the marker's permissions.
 """
 
 import importlib
-import multiprocessing
 import os
 import signal
 import sys
@@ -16,7 +15,6 @@ import time
 import venv
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from multiprocessing import resource_tracker
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -24,17 +22,8 @@ from typing import Any
 import pooch
 from threadpoolctl import threadpool_limits
 
-# Importing these takes ten times as long as a lab. So they are imported once, in a
-# server that runs no notebook, and each process starts as a copy of that server.
-PRELOADED = [
-    "teaching.kernel",
-    "teaching.keys",
-    "logitbook.data.datasets",
-    "logitbook.model.fit",
-    "matplotlib.pyplot",  # which would list the fonts afresh in each new home
-    "statsmodels.api",
-    "statsmodels.formula.api",
-]
+from teaching.processes import context, starting
+
 MOST_MEMORY = 4 * 2**30  # bytes for one process, where the system can enforce a limit
 TIDY_SECONDS = 2  # for a process that has finished to give back its locks
 POLL_SECONDS = 0.1  # how soon a wait notices Ctrl-C
@@ -66,13 +55,13 @@ def run_apart(
 
     It may go ``seconds`` without sending. It is ended as soon as ``stop`` is set.
     """
-    context = _context()
-    inbox, outbox = context.Pipe(duplex=False)
+    inbox, outbox = context().Pipe(duplex=False)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        process = context.Process(
+        process = context().Process(
             target=_main, args=(outbox, Path(scratch), function, arguments)
         )
-        _start(process)
+        with starting():
+            process.start()
         outbox.close()
         try:
             _receive(inbox, process, float("inf"), stop)  # starting is not timed
@@ -85,27 +74,6 @@ def run_apart(
         finally:
             _kill(process)
             inbox.close()
-
-
-def _context() -> Any:
-    if "forkserver" not in multiprocessing.get_all_start_methods():
-        return multiprocessing.get_context("spawn")
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(PRELOADED)
-    return context
-
-
-def _start(process: Any) -> None:
-    """Start a process. The first starts the server, which must not hear Ctrl-C."""
-    if sys.platform == "win32":
-        process.start()
-        return
-    resource_tracker.ensure_running()  # its first start would lift the block below
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        process.start()
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _receive(inbox: Any, process: Any, seconds: float, stop: Event) -> Any:

@@ -5,6 +5,7 @@ else is in the class. Once a student has one, it is never replaced.
 """
 
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from teaching.folder import (
 )
 from teaching.keys import Key, candidate_seeds, draw_variant, forms_only, make_variant
 from teaching.lab import SEED, Lab, read_lab, read_notebook
+from teaching.processes import on_every_core
 
 # An id names a folder, and stands in a spreadsheet.
 SAFE_ID = re.compile(r"\w([\w.@-]{0,98}\w)?")
@@ -109,27 +111,35 @@ def plan_release(course: Path, lab: Lab, students: list[str], seed: int) -> Rele
 
 def write_releases(folder: Path, releases: list[Release], seed: int) -> None:
     """Write each lab's source, its table of answers, and the handouts."""
-    with progress(sum(len(r.students) for r in releases), "variants") as bar:
+    jobs = [
+        (release.lab, student, release.keys.get(student), seed)
+        for release in releases
+        for student in release.students
+    ]
+    variants = on_every_core(_variant_for, jobs)
+    with closing(variants), progress(len(jobs), "handouts") as bar:
         for release in releases:
             lab = release.lab
             keys = dict(release.keys)
             for student in release.students:
-                if student in keys:
-                    variant = make_variant(
-                        lab, int(keys[student]["seed"]), strict=False
-                    )
-                else:
-                    variant = draw_variant(lab, _generator(lab, student, seed))
-                    keys[student] = {"id": student, "seed": str(variant.seed)}
-                    keys[student] |= right_answers(variant.key)
-                handout = lab.handout(variant.seed, marked=True)
-                lab.write(folder / HANDOUTS / student, handout, forms_only(variant.key))
+                keys[student], key = next(variants)
+                handout = lab.handout(int(keys[student]["seed"]), marked=True)
+                lab.write(folder / HANDOUTS / student, handout, forms_only(key))
                 bar.update()
             if source_path(lab.name) in release.records:
                 source = lab.notebook(marked=True)
                 lab.write(folder / source_path(lab.name).parent, source)
             if answers_path(lab.name) in release.records:
                 (folder / answers_path(lab.name)).write_bytes(as_csv([*keys.values()]))
+
+
+def _variant_for(lab: Lab, student: str, row: Row | None, seed: int) -> tuple[Row, Key]:
+    """Give a student's row of answers, which stays if they have one, and their key."""
+    if row:
+        return row, make_variant(lab, int(row["seed"]), strict=False).key
+    variant = draw_variant(lab, _generator(lab, student, seed))
+    row = {"id": student, "seed": str(variant.seed), **right_answers(variant.key)}
+    return row, variant.key
 
 
 def right_answers(key: Key) -> Row:

@@ -76,6 +76,10 @@ def to_sql(fit: Fit, dialect: str | None = None) -> str:
     for needed, summands in ties(fit):
         excused = f" AND NOT ({writer.lacking(needed)})" if needed else ""
         writer.refuse(f"ABS({writer.total(summands)}) > {number(ROUNDING)}{excused}")
+    for column, seen in fit.ranges.items():
+        codes = ", ".join(map(str, seen.codes()))
+        if codes:  # as in ``logitbook score``, a -99 is not taken for a measurement
+            writer.refuse(f"{writer.number(column)} IN ({codes})")
     log_odds = words.clamped.format(f"CAST(\n    {total}\n  AS {words.double})")
     sql = f"1 / (1 + EXP(- {log_odds}))"
     if writer.refusals:

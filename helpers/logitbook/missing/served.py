@@ -3,7 +3,7 @@
 Imputed values keep only the relations that the imputation knew of. Any other is
 flattened, and a model that looks for it is biased. The package's completed tables
 carry a note of what was known. The note decides only whether ``pool`` refuses: it
-never changes a number.
+never changes a number. Tables with no note are judged by ``ignored.py``.
 """
 
 from typing import Any
@@ -17,6 +17,7 @@ from logitbook.formula.design import Design
 from logitbook.formula.expression import Factor
 from logitbook.formula.layout import Column
 from logitbook.formula.parse import parse
+from logitbook.missing.ignored import lost_outcome
 from logitbook.model.result import Fit
 from logitbook.model.sample import Roles
 
@@ -90,21 +91,33 @@ def _unknown_terms(fit: Fit, formula: str | None) -> list[str]:
     return unknown
 
 
-def _changed(fits: list[Fit]) -> tuple[list[str], np.ndarray]:
-    """Find the columns and the rows in which the completed tables differ."""
+def _changed(fits: list[Fit]) -> dict[str, np.ndarray]:
+    """Mark, for each column in which the completed tables differ, where they do."""
     first, *others = (fit.trained("pool").sample.data for fit in fits)
-    columns = []
-    rows = np.zeros(len(first), dtype=bool)
+    changed = {name: np.zeros(len(first), dtype=bool) for name in first}
+    if any(len(other) != len(first) for other in others):
+        return changed  # a subpopulation was itself imputed, so no rows can be paired
     for name in first:
         for other in others:
-            if len(other) != len(first):  # a subpopulation that was itself imputed
-                return list(first), rows
             seen = ~is_missing(first[name]) & ~is_missing(other[name])
             differs = seen.copy()
             differs[seen] = first[name].to_numpy()[seen] != other[name].to_numpy()[seen]
-            rows |= differs
-            columns += [name] if differs.any() else []
-    return list(dict.fromkeys(columns)), rows
+            changed[name] |= differs
+    return {name: rows for name, rows in changed.items() if rows.any()}
+
+
+def _refuse_lost_outcome(fits: list[Fit], changed: dict[str, np.ndarray]) -> None:
+    for name in fits[0].specification.design.formula.regressors:
+        if (
+            name in changed
+            and changed[name].any()
+            and lost_outcome(fits, name, changed[name])
+        ):
+            raise ModelError(
+                f"{name!r} goes with the outcome where it was observed, and hardly at "
+                "all where it was imputed. That pulls estimates towards zero, and "
+                f"happens if the imputation leaves the outcome out. {ROUTE}"
+            )
 
 
 def check_served(fits: list[Fit]) -> str | None:
@@ -112,8 +125,9 @@ def check_served(fits: list[Fit]) -> str | None:
     first = fits[0]
     sample = first.trained("pool").sample
     formula = first.specification.design.formula
-    changed, rows = _changed(fits)
-    if (sample.copies * sample.trials)[rows].max(initial=0) > 1:
+    changed = _changed(fits)
+    several = sample.copies * sample.trials > 1
+    if any(several[rows].any() for rows in changed.values()):
         raise ModelError(
             "A row that counts several people was given one imputed value for them "
             "all, which makes the intervals far too wide. Give each outcome's count as "
@@ -127,6 +141,7 @@ def check_served(fits: list[Fit]) -> str | None:
         design = [c for c in design if c != roles.survey.subpopulation]
     note: dict[str, Any] | None = sample.data.attrs.get(NOTE)
     if note is None:
+        _refuse_lost_outcome(fits, changed)
         needs = [*_unknown_terms(first, None), *design]
         if not needs:
             return None

@@ -90,11 +90,16 @@ class Range:
         odd = (values < self._least_by_ratio()) | self.coded(values)
         return (values < least) | (values > most) | (odd & (values != 0))
 
-    def coded(self, values: np.ndarray) -> np.ndarray:
-        """Mark values outside the range that usually stand for "missing"."""
+    def codes(self) -> np.ndarray:
+        """List the values outside the range that usually stand for "missing"."""
         # 0 is such a code in a column that keeps well away from it, as a weight does.
         zero = [0] if self._least_by_ratio() > self.low / 10 > 0 else []
-        return self.beyond(values) & np.isin(values, [*MISSING_CODES, *zero])
+        codes = np.array([*MISSING_CODES, *zero])
+        return codes[self.beyond(codes)]
+
+    def coded(self, values: np.ndarray) -> np.ndarray:
+        """Mark the values that are among those codes."""
+        return np.isin(values, self.codes())
 
     def moved(self, values: np.ndarray) -> bool:
         """Tell whether a batch has moved as a whole, as it does in other units."""

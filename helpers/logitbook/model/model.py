@@ -564,7 +564,8 @@ class Model:
         -------
         str
             An expression in the table's columns. It gives ``predict``'s value, or NULL
-            for a row that cannot be scored.
+            for a row that cannot be scored. That includes a usual code for "missing",
+            such as -99, outside the training range.
 
         Examples
         --------

@@ -154,8 +154,10 @@ def _products(study: Study, model: ExposureModel) -> list[str]:
 def _steps(amounts: list[Measurement], model: ExposureModel) -> list[str]:
     """Add a step wherever the exposure jumps, as it does at a guideline's threshold."""
     terms: list[str] = []
+    searches = [_StepSearch(one.values, model) for one in amounts]
     while amounts and len(terms) < MOST_STEPS:
-        best = [_best_step(one, model) for one in amounts]
+        residuals = model.residuals()
+        best = [search.best(residuals) for search in searches]
         t, cut = max(best)
         one = amounts[best.index((t, cut))]
         if t < CLEAR or not model.add(1.0 * (one.values[:, None] > cut)):
@@ -164,16 +166,31 @@ def _steps(amounts: list[Measurement], model: ExposureModel) -> list[str]:
     return terms
 
 
-def _best_step(one: Measurement, model: ExposureModel) -> tuple[float, float]:
-    """Give the greatest t statistic of a step, and its place. Running sums try all."""
-    order = np.argsort(one.values)
-    values = one.values[order]
-    root = model.root[order]
-    below = np.cumsum(root**2)
-    explained = (np.cumsum(model.basis[order] * root, axis=0) ** 2).sum(axis=1)
-    scores = np.abs(np.cumsum(model.residuals()[order] * root, axis=0)).max(axis=1)
-    t = (scores / np.sqrt((below - explained).clip(NEW * below)))[:-1]
-    thick = np.minimum(below, below[-1] - below)[:-1] >= THIN * below[-1]
-    place = int(np.argmax(t * (thick & (np.diff(values) > 0))))
-    usable = thick[place] and values[place] < values[place + 1]
-    return float(t[place] * usable), float(values[place : place + 2].mean())
+class _StepSearch:
+    """Every step in one column. Running sums over the sorted rows try all at once."""
+
+    def __init__(self, values: np.ndarray, model: ExposureModel) -> None:
+        self.values = values
+        self.model = model
+        self.order = np.argsort(values)
+        # Each step's sum of squares that the model explains, with so many columns.
+        self.explained = np.zeros(len(values))
+        self.counted = 0
+
+    def running_sums(self, columns: np.ndarray) -> np.ndarray:
+        """Give each column's product with each step, as columns by steps."""
+        return (columns * self.model.root).T.take(self.order, axis=1).cumsum(axis=1)
+
+    def best(self, residuals: np.ndarray) -> tuple[float, float]:
+        """Give the greatest t statistic of a step, and its place."""
+        new = self.model.basis[:, self.counted :]
+        self.explained += (self.running_sums(new) ** 2).sum(axis=0)
+        self.counted += new.shape[1]
+        values = self.values[self.order]
+        (below,) = self.running_sums(self.model.root)
+        scores = np.abs(self.running_sums(residuals)).max(axis=0)
+        t = (scores / np.sqrt((below - self.explained).clip(NEW * below)))[:-1]
+        thick = np.minimum(below, below[-1] - below)[:-1] >= THIN * below[-1]
+        place = int(np.argmax(t * (thick & (np.diff(values) > 0))))
+        usable = thick[place] and values[place] < values[place + 1]
+        return float(t[place] * usable), float(values[place : place + 2].mean())
