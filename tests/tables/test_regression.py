@@ -101,12 +101,14 @@ def test_survey_and_matched_fits(r):
 
 @pytest.mark.parametrize("kind", ["cluster", "firth", "pooled", "offset"])
 def test_a_crude_fit_is_of_the_same_kind(nhefs, kind):
+    completed = lb.impute(nhefs[["death", "sbp", "sex"]], imputations=3)
+
     def fit(terms):
         formula = f"death ~ {terms}" + (
             " + offset(ht / 50)" if kind == "offset" else ""
         )
         if kind == "pooled":
-            return lb.pool(lb.fit(formula, nhefs.fillna(v)) for v in (110, 130, 150))
+            return lb.pool(lb.fit(formula, table) for table in completed)
         cluster = None if kind == "offset" else "smokeyrs"
         method = "firth" if kind == "firth" else "ml"
         return lb.fit(

@@ -115,8 +115,8 @@ def _refuse_lost_outcome(fits: list[Fit], changed: dict[str, np.ndarray]) -> Non
         ):
             raise ModelError(
                 f"{name!r} goes with the outcome where it was observed, and hardly at "
-                "all where it was imputed. That pulls estimates towards zero, and "
-                f"happens if the imputation leaves the outcome out. {ROUTE}"
+                "all where it was imputed. That biases the estimates, and happens if "
+                f"the imputation leaves out the outcome, or a curve. {ROUTE}"
             )
 
 
