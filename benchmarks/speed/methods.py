@@ -8,7 +8,7 @@ import statsmodels.api as sm
 from inputs import Input, numeric, scaled, with_factor
 from peers import R
 from sklearn.metrics import roc_auc_score
-from timing import Row, beside, peak_memory, race, verdict, within
+from timing import LINEAR, Row, beside, peak_memory, race, verdict, within
 
 import logitbook as lb
 
@@ -73,7 +73,7 @@ def firth_validate():
         partial(_corrected_auc, g.fit(method="firth"), 50) for g in (few, many)
     )
     work = "`lb.validate`, Firth, 50 resamples"
-    yield beside(work, many.label, large, "a tenth of the rows", small, 12.5)
+    yield beside(work, many.label, large, "a tenth of the rows", small, LINEAR)
 
 
 def _incomplete(given: Input) -> Input:

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 Call = Callable[[], Any]
 MET, MISSED, DIFFERENT = "met", "**missed**", "**answers differ**"
+LINEAR = 12.5  # times as long, at most, for ten times the work
 
 
 class Row(NamedTuple):

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
@@ -35,6 +37,20 @@ def test_sharing_the_work_among_cores_changes_no_file(course, monkeypatch):
         written.append({path: path.read_bytes() for path in files})
     assert written[0] == written[1]
     assert len(written[0]) > 6
+
+
+def test_workers_end_when_the_command_is_killed():
+    script = (
+        "import os, time; from teaching import processes;"
+        "processes.workers = lambda: 2; processes.PRELOADED.clear();"
+        "results = processes.on_every_core(time.sleep, [(0.1,)] * 100);"
+        "next(results); print('started', flush=True); os._exit(1)"
+    )
+    # The pipe stays open for as long as any worker lives.
+    done = subprocess.run(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, timeout=60
+    )
+    assert done.stdout == "started\n"
 
 
 def test_a_handout_checks_the_form_of_an_answer_and_no_more(

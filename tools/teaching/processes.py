@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import resource_tracker
+from threading import Thread
 from typing import Any
 
 from logitbook.errors import LogitbookError
@@ -57,6 +58,18 @@ def starting() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+
+    def end_with(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+    Thread(target=end_with, args=[parent], daemon=True).start()
+
+
 def on_every_core(
     function: Callable[..., Any], jobs: Sequence[tuple]
 ) -> Generator[Any, None, None]:
@@ -64,8 +77,7 @@ def on_every_core(
     if len(jobs) < FEWEST_SHARED or workers() == 1:
         yield from (function(*job) for job in jobs)
         return
-    deaf = (signal.SIGINT, signal.SIG_IGN)  # only this process answers Ctrl-C
-    pool = ProcessPoolExecutor(workers(), context(), signal.signal, deaf)
+    pool = ProcessPoolExecutor(workers(), context(), _follow_parent)
     try:
         with starting():
             results = pool.map(function, *zip(*jobs, strict=True))
