@@ -9,7 +9,12 @@ import logitbook as lb
 from .study import Study
 
 IMPUTATIONS = 10
-RANDOM_TERMS = {"intercepts": " + (1 | cluster)", "slopes": " + (1 + x | cluster)"}
+RANDOM_TERMS = {
+    "intercepts": " + (1 | cluster)",
+    "slopes": " + (1 + x | cluster)",
+    "nested": " + (1 | cluster/room)",
+    "crossed": " + (1 | cluster) + (1 | period)",
+}
 
 
 def usual_options(study: Study) -> dict[str, Any]:

@@ -124,11 +124,29 @@ def multilevel() -> list[Cell]:
         ]
     study = Study(clusters=30, curve=True, incomplete=("x",))
     mixed = replace(study, dependence="intercepts")
+    nested = replace(study, dependence="nested", incomplete=())
+    crossed = replace(study, dependence="crossed")
     return [
         *cells,
         Cell("GEE + curve + imputed", study, both, gee),
         Cell("random intercept + curve + imputed", mixed, both, cost=2),
+        Cell("nested groups + curve", nested, both),
+        Cell("crossed groups + curve", replace(crossed, incomplete=()), both),
+        Cell("crossed groups + curve + imputed", crossed, both, cost=2),
     ]
+
+
+def large() -> list[Cell]:
+    """Studies so large that the fit takes a quicker route, and a small bias shows."""
+    both = (estimates.coefficients, estimates.risk_difference)
+    study = Study(rows=20_000, curve=True, interaction=True)
+    grouped = replace(study, clusters=2_000)
+    studies = {
+        "random intercept": replace(grouped, dependence="intercepts"),
+        "random slope": replace(grouped, dependence="slopes"),
+        "imputed": replace(study, rows=40_000, incomplete=("a", "x", "g")),
+    }
+    return [Cell(f"large, {name}", s, both, cost=2) for name, s in studies.items()]
 
 
 def judging() -> list[Cell]:
@@ -186,6 +204,7 @@ SECTIONS = {
     "Missing values": missing_values(),
     "Other intervals and methods": other_methods(),
     "Groups": multilevel(),
+    "Large studies": large(),
     "Judging a model": judging(),
     "Validation": validating(),
     "Controls, which must fail": controls(),

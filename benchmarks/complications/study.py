@@ -16,6 +16,8 @@ GROUP_SD = 0.8  # of a random intercept
 SLOPE_SD = 0.4  # of a random slope for x
 PEOPLE_BEHIND_A_SET = 30  # from whom one case and two controls are drawn
 PERIODS = 20  # the second kind of cluster, which crosses the first
+ROOMS = 4  # the kind that is nested in each cluster
+MIXED = ("intercepts", "slopes", "nested", "crossed")  # these have random effects
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Study:
     interaction: bool = False  # a:x and dose:g
     rare: bool = False
     clusters: int = 0
-    dependence: str = "luck"  # or "two ways", "intercepts" or "slopes"
+    dependence: str = "luck"  # or "two ways", or one of MIXED
     survey: bool = False
     matched: bool = False
     incomplete: tuple[str, ...] = ()  # the columns with missing values
@@ -80,7 +82,7 @@ def log_odds(study: Study, people: pd.DataFrame) -> np.ndarray:
 def risk(study: Study, people: pd.DataFrame) -> np.ndarray:
     """Each person's true risk, averaged over any random effects."""
     eta = log_odds(study, people)
-    if study.dependence not in ("intercepts", "slopes"):
+    if study.dependence not in MIXED:
         return expit(eta)
     variance = np.full(len(people), GROUP_SD**2)
     if study.dependence == "slopes":
@@ -163,7 +165,7 @@ def _people(study: Study, size: int, rng: np.random.Generator) -> pd.DataFrame:
         "set": sets,
         "set_level": set_level,
     }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns).assign(room=columns["period"] % ROOMS)
 
 
 def _outcomes(
@@ -175,13 +177,16 @@ def _outcomes(
         return (ndtr(noise) < expit(eta)).astype(int)
     cluster = people["cluster"].to_numpy()
     shared = rng.normal(size=study.clusters)[cluster]
-    if study.dependence == "two ways":
+    if study.dependence in ("two ways", "crossed"):
         by_period = rng.normal(size=PERIODS)[people["period"]]
         shared = (shared + by_period) / np.sqrt(2)
+    if study.dependence == "nested":
+        by_room = rng.normal(size=(study.clusters, ROOMS))[cluster, people["room"]]
+        shared = (shared + by_room) / np.sqrt(2)
     if study.dependence == "slopes":
         slopes = rng.normal(0, SLOPE_SD, study.clusters)[cluster]
         eta += slopes * people["x"].to_numpy()
-    if study.dependence in ("intercepts", "slopes") or study.matched:
+    if study.dependence in MIXED or study.matched:
         eta += GROUP_SD * shared
     else:  # the noise stays normal, so each person's own risk is still expit(eta)
         noise = np.sqrt(SHARED_LUCK) * shared + np.sqrt(1 - SHARED_LUCK) * noise

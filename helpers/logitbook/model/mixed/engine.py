@@ -39,7 +39,8 @@ def _costs(problem: Problem, nodes: int) -> tuple[float, float]:
     return 1e-8 * len(problem.y) * points * parameters**2, 5e-9 * crossed**3
 
 
-def _refuse_hours(problem: Problem, nodes: int) -> None:
+def refuse_hours(problem: Problem, nodes: int) -> None:
+    """Refuse a fit that nobody would wait for. Only the shape of ``x`` is read."""
     for_parameters, for_crossing = _costs(problem, nodes)
     if for_crossing > LONGEST:
         counts = " by ".join(f"{g.count:,}" for g in problem.groupings)
@@ -67,7 +68,7 @@ def maximise(problem: Problem, nodes: int) -> Maximum:
             "Try pip install glmm, or use cluster= with correlation= instead."
         ) from None
 
-    _refuse_hours(problem, nodes)
+    refuse_hours(problem, nodes)
 
     # The engine sees only numbers, under names of ours.
     change, slope_places = _slopes_first(problem)

@@ -9,6 +9,7 @@ small. Any other model has Laplace's method, unless given ``nodes``.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -112,8 +113,10 @@ def mixed_estimate(
     ranked = np.argsort([-g.count * g.width for g in groupings], kind="stable")
     order = np.argsort(ranked).tolist()
     offset = np.zeros(len(y)) if offset is None else offset
-    columns = plain.basis.apply(x)
-    problem = Problem(columns, y, weights, offset, [groupings[i] for i in ranked])
+    problem = Problem(x, y, weights, offset, [groupings[i] for i in ranked])
+    if nodes == 1:  # only the engine can fit it: ask before dummies fill the memory
+        engine.refuse_hours(problem, nodes)
+    problem = replace(problem, x=plain.basis.apply(x))
     chosen = mixed.nodes is not None
     best, nodes = _maximise(problem, plain.rotated, nodes, chosen=chosen)
     if not chosen and widths == [1] and best.theta[0] > WIDE:
