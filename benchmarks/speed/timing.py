@@ -1,5 +1,6 @@
 """Time a helper against its peers, against another call, or against the clock."""
 
+import os
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -112,3 +113,15 @@ def within(work: str, label: str, ours: Call, most: float) -> Row:
     seconds = clock(ours)[0]
     target = f"At most {most:g} s"
     return Row(work, label, spell(seconds), "", target, verdict(seconds <= most))
+
+
+def within_cpu(work: str, label: str, command: Call, most: float) -> Row:
+    """Use at most so many seconds of CPU, over all of a command's threads."""
+    before = os.times()
+    command()
+    after = os.times()
+    user = after.children_user - before.children_user
+    system = after.children_system - before.children_system
+    seconds = user + system
+    used = f"{spell(seconds)} of CPU"
+    return Row(work, label, used, "", f"At most {most:g} s", verdict(seconds <= most))

@@ -7,7 +7,7 @@ safe. ``terms`` expands the operators, and ``expression`` checks each factor.
 import ast
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from formulaic.errors import FormulaicError
@@ -73,7 +73,7 @@ class Formula:
             for call in calls
         )
 
-    @property
+    @cached_property
     def text_columns(self) -> list[str]:
         """The columns on either side that are compared with quoted text."""
         every = [self.outcome, *self.factors]

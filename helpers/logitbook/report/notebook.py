@@ -17,6 +17,8 @@ from logitbook.runner import run_notebook
 
 FORMAT_VERSION = 3
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+# Left alone, OpenBLAS's threads spin for 2^28 cycles after each matrix product.
+IDLE_THREADS_SLEEP = {"OPENBLAS_THREAD_TIMEOUT": "12"}
 STAGE = re.compile(r"## (\d)\. (.*)")
 
 
@@ -76,7 +78,7 @@ def execute(
             on_stage(f"[{stage[1]}/{stages}] {stage[2]}")
         bar.update()
 
-    variables = {**os.environ, OUT: str(out)}
+    variables = {**IDLE_THREADS_SLEEP, **os.environ, OUT: str(out)}
     with progress(len(notebook.cells), "cells") as bar:
         error = run_notebook(
             notebook, folder, variables=variables, before_cell=announce
