@@ -174,3 +174,15 @@ def test_a_profile_stops_at_an_extreme_row(simulate, size):
     found = lb.fit("y ~ a", data).coefficients(interval="profile").loc["a"]
     assert rest["low"] < 0
     assert [found["low"], found["high"]] == approx([0, rest["high"]], abs=1e-4)
+
+
+def test_firth_searches_further_where_it_meets_several_peaks():
+    rng = np.random.default_rng(18)
+    z = rng.lognormal(0, 1.5, (150, 10))
+    y = 2 * z @ rng.normal(size=10) + rng.logistic(size=150) > 0
+    rows = pd.DataFrame(z).add_prefix("x").assign(y=y)
+    x = np.column_stack([np.ones(150), z])
+    eta = x @ lb.fit("y ~ .", rows, method="firth").params.to_numpy()
+    penalty = np.linalg.slogdet(x.T * expit(eta) * expit(-eta) @ x).logabsdet / 2
+    # The highest that SciPy's BFGS reaches from 2,000 random starts.
+    assert log_expit((2 * y - 1) * eta).sum() + penalty == approx(6.5805, abs=1e-3)

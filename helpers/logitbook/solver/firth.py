@@ -32,7 +32,7 @@ from logitbook.solver.columns import working_columns
 from logitbook.solver.estimate import Estimate, as_estimate
 from logitbook.solver.factorise import sure_root
 from logitbook.solver.likelihood import Derivatives, derivatives, log_odds, row_blocks
-from logitbook.solver.newton import PATIENT_STEPS, TOLERANCE, newton
+from logitbook.solver.newton import PATIENT_STEPS, TOLERANCE, Solution, newton
 
 NOT_CONVERGED = (
     "Firth's method did not converge. Look for extreme values, or simplify the model."
@@ -66,8 +66,10 @@ def plain_firth(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 UNCERTAIN = 0.5  # a variance of some row's log-odds, past which peaks are searched for
 STEEPNESS = [0, 2, 4, 8, 1, 3]  # multiples of the estimates, from which to search
 FEWEST_STARTS = 4  # these have no jitter
-MOST_STARTS = 48
-SEARCH_CELLS = 2**15  # starts times cells of the design: a small table gets more starts
+# The starts times the design's cells, so that a small table gets more; and most starts.
+FIRST_SEARCH = (2**15, 48)
+THOROUGH_SEARCH = (2**21, 300)
+DISTINCT = 0.01  # rough climbs whose heights differ by this much found different peaks
 FAR_OUT = 5  # log-odds
 EXTREME = 10  # typical distances from the medians, past which a row is extreme
 HIGHER = 1e-4  # a peak that gains less log-likelihood than this is the same peak
@@ -98,6 +100,14 @@ def firth_estimate(
     plain = newton(z, y, sample, zero, offset=offset, tolerance=0.03, max_steps=6)
     best = climb(sample, plain.coefficients if plain.converged[0] else zero)
 
+    def roughly(starts: np.ndarray) -> Solution:
+        """Climb most of the way from every start. Only the highest is then finished."""
+        samples = np.broadcast_to(weights, (len(starts), len(y)))
+        from_afar = partial(penalised, far_out=FAR_OUT)
+        return climb(
+            samples, starts, objective=from_afar, tolerance=1e-3, max_steps=100
+        )
+
     starts = other_starts(z, best.coefficients[0], best.root[0])
     if len(starts):
         # An extreme row has a peak of its own. Start too from the fit that ignores it.
@@ -107,12 +117,10 @@ def firth_estimate(
             downweighted = sample * distance.clip(min=1) ** -4
             usual = climb(downweighted, zero, tolerance=1e-4)
             starts = np.vstack([starts, usual.coefficients])
-        # Climb roughly from every start, and then finish the highest.
-        samples = np.broadcast_to(weights, (len(starts), len(y)))
-        from_afar = partial(penalised, far_out=FAR_OUT)
-        peaks = climb(
-            samples, starts, objective=from_afar, tolerance=1e-3, max_steps=100
-        )
+        peaks = roughly(starts)
+        if np.ptp(peaks.loglik) > DISTINCT:  # where there are two, there are often many
+            more = other_starts(z, best.coefficients[0], best.root[0], thorough=True)
+            peaks = roughly(np.vstack([peaks.coefficients, more[FEWEST_STARTS:]]))
         if peaks.loglik.max() > best.loglik[0] + HIGHER or not best.converged[0]:
             best = climb(sample, peaks.coefficients[peaks.loglik.argmax()])
     if not best.converged[0]:
@@ -170,7 +178,9 @@ def penalised(
     return Derivatives(loglik, score, information, working)
 
 
-def other_starts(z: Matrix, beta: np.ndarray, root: np.ndarray) -> np.ndarray:
+def other_starts(
+    z: Matrix, beta: np.ndarray, root: np.ndarray, thorough: bool = False
+) -> np.ndarray:
     """Return places from which to look for a higher peak: none in well-filled data.
 
     The penalty rewards rows with probabilities far from 0 and 1. Where a few rows
@@ -182,7 +192,8 @@ def other_starts(z: Matrix, beta: np.ndarray, root: np.ndarray) -> np.ndarray:
     middle = dense.mean(axis=0) if has_dummies else 0
     if row_variances(dense - middle, root[places]).max() < UNCERTAIN:
         return np.empty((0, len(beta)))
-    count = int(np.clip(SEARCH_CELLS // z.size, FEWEST_STARTS, MOST_STARTS))
+    cells, most = THOROUGH_SEARCH if thorough else FIRST_SEARCH
+    count = int(np.clip(cells // z.size, FEWEST_STARTS, most))
     steepness = np.resize(STEEPNESS, count)[:, None]
     jitter = np.random.default_rng(0).normal(size=(count, len(beta))) @ root.T
     jitter[:FEWEST_STARTS] = 0
