@@ -174,9 +174,9 @@ def database(request, started):
 
 @pytest.fixture
 def run(database):
-    def run(model, data):
+    def run(model, data, **options):
         database.load(data)
-        return database.select(model.to_sql(dialect=database.dialect))
+        return database.select(model.to_sql(dialect=database.dialect, **options))
 
     return run
 
@@ -226,14 +226,39 @@ def test_no_number_aborts_the_query(model, new, database):
     expected = list(one_by_one(model, rows))
     database.load(rows, text="TEXT")
     for dialect in {database.dialect, "mysql" if database.dialect == "mysql" else None}:
-        scored = database.select(model.to_sql(dialect=dialect))
-        assert all(p in (None, e) for p, e in zip(scored, expected, strict=True))
+        for extrapolate in (False, True):
+            sql = model.to_sql(dialect=dialect, extrapolate=extrapolate)
+            scored = database.select(sql)
+            assert all(p in (None, e) for p, e in zip(scored, expected, strict=True))
 
 
 def test_a_far_value_and_a_boolean_are_scored(train, run):
     model = lb.fit("y ~ x + z + flag", train)
     rows = pd.DataFrame({"x": 1.0, "z": [2000, -2000, 1], "flag": [True, True, False]})
-    assert run(model, rows) == list(one_by_one(model, rows))
+    assert run(model, rows, extrapolate=True) == list(one_by_one(model, rows))
+
+
+@pytest.mark.parametrize(
+    "terms, options",
+    [
+        ("kg", {}),
+        ("cr(kg, df=3)", {"cluster": "ward"}),
+        ("fill(kg)", {"weights": "count"}),
+        ("cut(kg, [70])", {}),
+        ("log(kg)", {"impute": 2}),
+    ],
+)
+def test_a_value_in_other_units_is_null(run, terms, options):
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame({"kg": rng.uniform(50, 100, 400), "y": [0, 1] * 200})
+    people = people.assign(ward=people.index // 10, count=2)
+    if "impute" in options:
+        people.loc[:39, "kg"] = np.nan
+    model = lb.fit(f"y ~ {terms}", people, **options)
+    rows = pd.DataFrame({"kg": [70, 110, 70_000, 0.07, -70]})  # grams, and tonnes
+    expected = list(one_by_one(model, rows))
+    assert run(model, rows) == [*expected[:2], None, None, None]
+    assert run(model, rows, extrapolate=True) == expected
 
 
 def test_spaces_that_the_reader_drops_do_not_lose_a_row(run, tmp_path):
@@ -336,7 +361,9 @@ def test_a_row_that_cannot_be_scored_is_null(train, run, terms, column, value):
     model, data = lb.fit(f"y ~ {terms}", train), train[["x", "z", "g", "code", "flag"]]
     good = data.head(1)
     rows = data.head(2).assign(**{column: [good[column].item(), value]})
-    assert run(model, rows) == [pytest.approx(model.predict(good).item()), None]
+    expected = [pytest.approx(model.predict(good).item()), None]
+    assert run(model, rows) == expected
+    assert run(model, rows, extrapolate=True) == expected
 
 
 @pytest.mark.parametrize("terms", ["x", "C(code)", "g", "I(g == 'a')"])

@@ -65,7 +65,7 @@ PER_BRACKET = 50  # databases limit how deep an expression is, and a + b + c nes
 LONGEST_TERM = 100_000  # characters; each nested pmax() doubles them
 
 
-def to_sql(fit: Fit, dialect: str | None = None) -> str:
+def to_sql(fit: Fit, dialect: str | None, extrapolate: bool) -> str:
     """Return ``CASE`` (a row that cannot be scored) ``ELSE`` (the probability)."""
     fit.refuse("SQL for the probability", matched=True, averaged=True)
     name = None if dialect is None else dialect_name(dialect)
@@ -76,10 +76,16 @@ def to_sql(fit: Fit, dialect: str | None = None) -> str:
     for needed, summands in ties(fit):
         excused = f" AND NOT ({writer.lacking(needed)})" if needed else ""
         writer.refuse(f"ABS({writer.total(summands)}) > {number(ROUNDING)}{excused}")
-    for column, seen in fit.ranges.items():
+    for column, seen in fit.ranges.items():  # the rows that ``score`` withholds
+        value = writer.number(column)
         codes = ", ".join(map(str, seen.codes()))
-        if codes:  # as in ``logitbook score``, a -99 is not taken for a measurement
-            writer.refuse(f"{writer.number(column)} IN ({codes})")
+        if codes:
+            writer.refuse(f"{value} IN ({codes})")
+        if not extrapolate:
+            least, most, least_but_zero = seen.margins()
+            writer.require(f"{value} BETWEEN {number(least)} AND {number(most)}")
+            if least_but_zero > least:
+                writer.require(f"NULLIF({value}, 0) >= {number(least_but_zero)}")
     log_odds = words.clamped.format(f"CAST(\n    {total}\n  AS {words.double})")
     sql = f"1 / (1 + EXP(- {log_odds}))"
     if writer.refusals:

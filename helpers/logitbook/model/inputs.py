@@ -82,13 +82,18 @@ class Range:
 
     def far(self, values: np.ndarray) -> np.ndarray:
         """Mark values well outside the range, of a new sign, or like a code."""
+        least, most, least_but_zero = self.margins()
+        odd = (values < least_but_zero) | self.coded(values)
+        return (values < least) | (values > most) | (odd & (values != 0))
+
+    def margins(self) -> tuple[float, float, float]:
+        """Give the least and the most that are not far, and the least other than 0."""
         if self.binary:
-            return self.beyond(values)
+            return self.low, self.high, self.low
         least, most = _margins(self.low, self.usual_low, self.usual_high, self.high)
         if self.low >= 0:
             least = max(least, 0)
-        odd = (values < self._least_by_ratio()) | self.coded(values)
-        return (values < least) | (values > most) | (odd & (values != 0))
+        return least, most, max(least, self._least_by_ratio())
 
     def codes(self) -> np.ndarray:
         """List the values outside the range that usually stand for "missing"."""

@@ -551,7 +551,7 @@ class Model:
         """
         return equation(self._fit, digits)
 
-    def to_sql(self, *, dialect: str | None = None) -> str:
+    def to_sql(self, *, dialect: str | None = None, extrapolate: bool = False) -> str:
         """Write the probability as one SQL expression.
 
         Parameters
@@ -559,13 +559,15 @@ class Model:
         dialect
             "sqlite", "duckdb", "postgres" or "mysql", which are tested, or another that
             sqlglot writes. With none, it runs in the first three and fails in MySQL.
+        extrapolate
+            Whether to score a value far outside the training range.
 
         Returns
         -------
         str
             An expression in the table's columns. It gives ``predict``'s value, or NULL
-            for a row that cannot be scored. That includes a usual code for "missing",
-            such as -99, outside the training range.
+            for a row that cannot be scored. As in ``logitbook score``, that includes a
+            value far outside the training range, and a code such as -99 beyond it.
 
         Examples
         --------
@@ -578,7 +580,7 @@ class Model:
         [(0.64,)]
         >>> database.close()
         """
-        return to_sql(self._fit, dialect)
+        return to_sql(self._fit, dialect, extrapolate)
 
     def to_html(
         self,
