@@ -13,6 +13,7 @@ RANDOM_TERMS = {
     "intercepts": " + (1 | cluster)",
     "slopes": " + (1 + x | cluster)",
     "nested": " + (1 | cluster/room)",
+    "three levels": " + (1 | region/cluster/room)",
     "crossed": " + (1 | cluster) + (1 | period)",
 }
 

@@ -136,6 +136,23 @@ def multilevel() -> list[Cell]:
     ]
 
 
+def small_groups() -> list[Cell]:
+    """Several random terms, with two or three outcomes a group: Laplace's hard case."""
+    both = (estimates.coefficients, estimates.risk_difference)
+    study = Study(rows=1_200, curve=True, group_sd=2.5)
+    crossed = replace(study, clusters=500, dependence="crossed")
+    studies = {
+        "crossed + curve": crossed,
+        "crossed + rare": replace(crossed, rows=2_400, clusters=1_000, rare=True),
+        "three levels + curve": replace(study, clusters=150, dependence="three levels"),
+    }
+    imputed = replace(crossed, incomplete=("x",))
+    return [
+        *(Cell(f"small groups, {name}", s, both) for name, s in studies.items()),
+        Cell("small groups, crossed + curve + imputed", imputed, both, cost=4),
+    ]
+
+
 def large() -> list[Cell]:
     """Studies so large that the fit takes a quicker route, and a small bias shows."""
     both = (estimates.coefficients, estimates.risk_difference)
@@ -203,7 +220,7 @@ SECTIONS = {
     "Complete data": complete_data(),
     "Missing values": missing_values(),
     "Other intervals and methods": other_methods(),
-    "Groups": multilevel(),
+    "Groups": multilevel() + small_groups(),
     "Large studies": large(),
     "Judging a model": judging(),
     "Validation": validating(),

@@ -12,12 +12,13 @@ import pandas as pd
 from scipy.special import expit, logit, ndtr
 
 SHARED_LUCK = 0.2  # the correlation, within a cluster, of the noise behind the outcome
-GROUP_SD = 0.8  # of a random intercept
 SLOPE_SD = 0.4  # of a random slope for x
 PEOPLE_BEHIND_A_SET = 30  # from whom one case and two controls are drawn
 PERIODS = 20  # the second kind of cluster, which crosses the first
 ROOMS = 4  # the kind that is nested in each cluster
-MIXED = ("intercepts", "slopes", "nested", "crossed")  # these have random effects
+REGION = 5  # clusters in each
+# The kinds of dependence that have random effects.
+MIXED = ("intercepts", "slopes", "nested", "three levels", "crossed")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Study:
     rare: bool = False
     clusters: int = 0
     dependence: str = "luck"  # or "two ways", or one of MIXED
+    group_sd: float = 0.8  # of the random intercepts together
     survey: bool = False
     matched: bool = False
     incomplete: tuple[str, ...] = ()  # the columns with missing values
@@ -84,7 +86,7 @@ def risk(study: Study, people: pd.DataFrame) -> np.ndarray:
     eta = log_odds(study, people)
     if study.dependence not in MIXED:
         return expit(eta)
-    variance = np.full(len(people), GROUP_SD**2)
+    variance = np.full(len(people), study.group_sd**2)
     if study.dependence == "slopes":
         variance += (SLOPE_SD * people["x"].to_numpy()) ** 2
     nodes, weights = np.polynomial.hermite_e.hermegauss(30)
@@ -161,6 +163,7 @@ def _people(study: Study, size: int, rng: np.random.Generator) -> pd.DataFrame:
         "g": pd.Categorical.from_codes(g, ["a", "b", "c"]),
         "cluster": cluster,
         "rural": cluster % 2,
+        "region": cluster // REGION,
         "period": rng.integers(PERIODS, size=size),
         "set": sets,
         "set_level": set_level,
@@ -180,14 +183,17 @@ def _outcomes(
     if study.dependence in ("two ways", "crossed"):
         by_period = rng.normal(size=PERIODS)[people["period"]]
         shared = (shared + by_period) / np.sqrt(2)
-    if study.dependence == "nested":
+    if study.dependence == "three levels":
+        by_region = rng.normal(size=study.clusters)[people["region"]]
+        shared = (shared + by_region) / np.sqrt(2)
+    if study.dependence in ("nested", "three levels"):
         by_room = rng.normal(size=(study.clusters, ROOMS))[cluster, people["room"]]
         shared = (shared + by_room) / np.sqrt(2)
     if study.dependence == "slopes":
         slopes = rng.normal(0, SLOPE_SD, study.clusters)[cluster]
         eta += slopes * people["x"].to_numpy()
     if study.dependence in MIXED or study.matched:
-        eta += GROUP_SD * shared
+        eta += study.group_sd * shared
     else:  # the noise stays normal, so each person's own risk is still expit(eta)
         noise = np.sqrt(SHARED_LUCK) * shared + np.sqrt(1 - SHARED_LUCK) * noise
     return (ndtr(noise) < expit(eta)).astype(int)

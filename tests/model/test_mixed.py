@@ -67,7 +67,11 @@ def test_random_terms_are_split_off(formula, fixed, terms):
         ("x + (1 | g)", {"cluster": "g"}, "cluster= does not work with a mixed"),
         ("x + (1 | g)", {"method": "firth"}, "firth. does not work with a mixed"),
         ("x + (1 | g)", {"nodes": 4}, "odd number"),
-        ("x + (1 | g) + (1 | visit)", {"nodes": 5}, "single random term"),
+        (
+            "x + visit + (x + visit | g) + (1 | visit)",
+            {"nodes": 5},
+            "single random term",
+        ),
         ("x", {"nodes": 5}, "needs a random term"),
         ("x", {"correlation": "exchangeable"}, "needs cluster="),
         ("x", {"cluster": "g", "correlation": "ar1"}, r"ar1\(visit\)"),
@@ -192,7 +196,7 @@ def test_a_rough_integral_is_doubted_where_it_fails():
         lb.fit("outcome ~ month + (1 + month | id)", visits)
     with pytest.warns(lb.LogitbookWarning) as caught:
         lb.fit("outcome ~ treatment + (1 | id) + (1 | visit)", visits)
-    assert any("Laplace" in str(w.message) for w in caught)
+    assert not any("far out" in str(w.message) for w in caught)  # it has 75 nodes
 
 
 @pytest.mark.parametrize(("size", "nodes"), [(8, 15), (25, 1)])

@@ -8,6 +8,7 @@ from scipy.special import expit, log_expit, logsumexp
 from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 import logitbook as lb
+from logitbook.model.mixed import smallest
 
 FORMULA = "y ~ x + (1 | village/family)"
 SHAPE = (30, 8, 2)  # villages, families in each, children in each
@@ -61,7 +62,10 @@ def test_a_nested_variance_of_zero_leaves_the_model_without_that_term():
     assert_allclose(model.params, lb.fit("y ~ x + (1 | village)", rows).params, 1e-3)
 
 
-def test_laplace_warns_of_small_groups_although_it_underestimates_their_spread():
+def test_laplace_warns_of_small_groups_although_it_underestimates_their_spread(
+    monkeypatch,
+):
+    monkeypatch.setattr(smallest, "MOST_EFFECTS", 10)  # as if too large for quadrature
     rows = children(2, 1).assign(nurse=lambda d: d.index % 11)
     rows.loc[rows["nurse"] == 0, "y"] = 1
     with pytest.warns(lb.LogitbookWarning, match="Laplace's approximation may be far"):

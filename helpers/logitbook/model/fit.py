@@ -93,8 +93,8 @@ def fit(
         where ``visit`` numbers a cluster's rows. ``covariance="robust"`` is geepack's.
     nodes
         A mixed model's quadrature nodes: 1 is Laplace's method. By default 25 or
-        more for one random intercept, and else 1, except in small groups: 5 or 7
-        for slopes, and 15 for two nested intercepts.
+        more for one random intercept, and else 1, except in small groups: 5 to 11
+        for slopes, and 15 or more for an intercept among several terms.
     survey
         A ``Survey``: sampling or propensity weights, with any strata, clusters and
         subpopulation. Standard errors are linearised, and intervals use Student's t.

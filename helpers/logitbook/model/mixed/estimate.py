@@ -4,8 +4,9 @@ The likelihood is an integral over the a's. One random intercept is integrated b
 adaptive quadrature, because Laplace's method is far out when groups are small and
 differ greatly: Lesaffre and Spiessens (2001), "On the effect of the number of
 quadrature points in a logistic random-effects model", Applied Statistics 50, 325-335.
-One term with slopes, or two nested intercepts, have quadrature too if their groups are
-small. Any other model has Laplace's method, unless given ``nodes``.
+Other models have quadrature too if their groups are small: throughout for one term with
+slopes or two nested intercepts, and otherwise for the smallest groups. Large groups
+have Laplace's method, unless given ``nodes``.
 """
 
 from contextlib import suppress
@@ -15,10 +16,10 @@ import numpy as np
 
 from logitbook.errors import ConvergenceError, DataError, ModelError
 from logitbook.formula.coded import Matrix
-from logitbook.model.mixed import engine, groups, nested
+from logitbook.model.mixed import engine, groups, smallest
 from logitbook.model.mixed.freedom import between_groups
 from logitbook.model.mixed.problem import Grouping, Maximum, Problem
-from logitbook.model.mixed.refine import refine, rough_start
+from logitbook.model.mixed.refine import is_partly_laplace, refine, rough_start
 from logitbook.model.mixed.terms import Mixed
 from logitbook.model.mixed.variances import Solved, Variances
 from logitbook.model.sample import Sample
@@ -26,6 +27,7 @@ from logitbook.model.specification import Specification
 from logitbook.solver.estimate import Estimate
 
 WIDE = 1.5  # a standard deviation up to which the engine's 25 nodes give five decimals
+VERY_WIDE = 3  # among several terms, where nodes cost more, 75 are used only past this
 NODES_IF_WIDE = 75  # enough for four decimals when it is 4
 MOST_NODES = 151
 PATIENCE = 0.5  # seconds of the engine's quadrature, past which ours is quicker
@@ -33,10 +35,10 @@ SMALL = 10  # a group is small with fewer outcomes than this for each random eff
 # By the number of random effects. The work grows as the nodes to that power.
 NODES_FOR_SLOPES = {2: 7, 3: 5}
 NODES_TO_REFINE = 11  # with fewer, the derivatives that ``refine`` steps by are rough
-NODES_IF_NESTED = 15  # at each level
+NODES_IF_SEVERAL = 15  # for an intercept among several terms
 # The standard deviation, in small groups, past which so many nodes get a warning.
 # Laplace's limit is low, because the estimate that is held to it is itself too low.
-TRUSTED_SPREAD = {1: 1, 5: 2, 7: 2, NODES_TO_REFINE: 2, NODES_IF_NESTED: 4}
+TRUSTED_SPREAD = {1: 1, 5: 2, 7: 2, NODES_TO_REFINE: 2, NODES_IF_SEVERAL: 4}
 
 
 def has_small_groups(grouping: Grouping, outcomes: float) -> bool:
@@ -44,22 +46,30 @@ def has_small_groups(grouping: Grouping, outcomes: float) -> bool:
     return outcomes / grouping.count < SMALL * grouping.width
 
 
-def default_nodes(groupings: list[Grouping], outcomes: float) -> int:
+def has_quadrature(problem: Problem) -> bool:
+    """Say whether these random terms can be given more than one node."""
+    if is_partly_laplace(problem):
+        return smallest.is_possible(problem)
+    return problem.groupings[0].width <= engine.MOST_DIMENSIONS
+
+
+def default_nodes(problem: Problem) -> int:
     """Choose quadrature wherever it is both needed and possible."""
-    if len(groupings) > 1:
-        small = any(has_small_groups(grouping, outcomes) for grouping in groupings)
-        return NODES_IF_NESTED if small and nested.parents(groupings) else 1
-    (grouping,) = groupings
-    if grouping.width == 1:
+    first, *others = problem.groupings  # the first has the smallest groups
+    if first.width == 1 and not others:
         return engine.MOST_NODES
-    if has_small_groups(grouping, outcomes):
-        return NODES_FOR_SLOPES.get(grouping.width, 1)
-    return 1
+    if not has_small_groups(first, problem.weights.sum()):
+        return 1
+    if not has_quadrature(problem):
+        return 1
+    if not others:
+        return NODES_FOR_SLOPES[first.width]
+    return NODES_IF_SEVERAL if first.width == 1 else NODES_TO_REFINE
 
 
-def check_nodes(nodes: object, groupings: list[Grouping]) -> int:
+def check_nodes(nodes: object, problem: Problem) -> int:
     """Return the number of nodes, if these random terms allow it."""
-    widths = [grouping.width for grouping in groupings]
+    widths = [grouping.width for grouping in problem.groupings]
     one_intercept = widths == [1]
     allowed = list(range(1, engine.MOST_NODES + 1, 2))
     if one_intercept:
@@ -69,12 +79,11 @@ def check_nodes(nodes: object, groupings: list[Grouping]) -> int:
             f"nodes must be an odd number up to {engine.MOST_NODES} or, for one random "
             f"intercept, any number from there to {MOST_NODES}, not {nodes!r}."
         )
-    one_term = len(widths) == 1 and widths[0] <= engine.MOST_DIMENSIONS
-    if nodes != 1 and not (one_term or nested.parents(groupings)):
+    if nodes != 1 and not has_quadrature(problem):
         raise ModelError(
             "Quadrature needs a single random term, with at most "
-            f"{engine.MOST_DIMENSIONS - 1} slopes, or two nested intercepts. "
-            "Leave nodes= out."
+            f"{engine.MOST_DIMENSIONS - 1} slopes; or several, with at most one slope "
+            "for the smallest groups and not thousands of the others. Leave nodes= out."
         )
     return allowed[allowed.index(nodes)]
 
@@ -105,19 +114,16 @@ def mixed_estimate(
         unscale.append(back)
     groups.check_distinct(mixed.terms, [g.codes for g in groupings])
     widths = [g.width for g in groupings]
-    if mixed.nodes is None:
-        nodes = default_nodes(groupings, weights.sum())
-    else:
-        nodes = check_nodes(mixed.nodes, groupings)
 
     ranked = np.argsort([-g.count * g.width for g in groupings], kind="stable")
     order = np.argsort(ranked).tolist()
     offset = np.zeros(len(y)) if offset is None else offset
     problem = Problem(x, y, weights, offset, [groupings[i] for i in ranked])
+    chosen = mixed.nodes is not None
+    nodes = check_nodes(mixed.nodes, problem) if chosen else default_nodes(problem)
     if nodes == 1:  # only the engine can fit it: ask before dummies fill the memory
         engine.refuse_hours(problem, nodes)
     problem = replace(problem, x=plain.basis.apply(x))
-    chosen = mixed.nodes is not None
     best, nodes = _maximise(problem, plain.rotated, nodes, chosen=chosen)
     if not chosen and widths == [1] and best.theta[0] > WIDE:
         nodes = NODES_IF_WIDE
@@ -148,6 +154,13 @@ def _maximise(
     was chosen stays with the engine, whose result for it is that of R's ``glmer``.
     """
     first, *others = problem.groupings
+    if is_partly_laplace(problem) and nodes > 1 and first.width == 1 and not chosen:
+        start = rough_start(problem, plain)
+        with suppress(ConvergenceError):  # too few nodes, if groups differ very much
+            best = refine(problem, start, nodes)
+            if best.theta[0] <= VERY_WIDE:
+                return best, nodes
+        return refine(problem, start, NODES_IF_WIDE), NODES_IF_WIDE
     if nodes > engine.MOST_NODES or (others and nodes > 1):
         return refine(problem, rough_start(problem, plain), nodes), nodes
     can_refine = nodes > 1 and first.width <= 2 and not chosen
@@ -196,14 +209,15 @@ def mixed_notes(mixed: Mixed, variances: Variances, sample: Sample) -> list[str]
         # of 4, Laplace's intercept is out by two standard errors.
         small = has_small_groups(solved.problem.groupings[place], sample.size.sum())
         spread = np.linalg.norm(factor)
-        rough = mixed.nodes is None and solved.nodes < engine.MOST_NODES
-        if rough and small and spread > TRUSTED_SPREAD[solved.nodes]:
-            if solved.nodes == 1:
+        nodes = 1 if place and is_partly_laplace(solved.problem) else solved.nodes
+        rough = mixed.nodes is None and nodes < engine.MOST_NODES
+        if rough and small and spread > TRUSTED_SPREAD[nodes]:
+            if nodes == 1:
                 method = "Laplace's approximation"
                 other = f"a fit with only (1 | {term.name}), which uses quadrature"
             else:
-                method = f"quadrature with {solved.nodes} nodes"
-                other = "nodes=15" if solved.nodes < 15 else "nodes=25"
+                method = f"quadrature with {nodes} nodes"
+                other = "nodes=15" if nodes < 15 else "nodes=25"
             notes.append(
                 f"The groups of {term.name!r} are small and differ greatly (by "
                 f"{spread:.1f} in log-odds), so {method} may be far out. "

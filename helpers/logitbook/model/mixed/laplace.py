@@ -17,7 +17,7 @@ from scipy.special import expit
 
 from logitbook.errors import ConvergenceError, LimitError
 from logitbook.model.mixed.engine import NOT_CONVERGED
-from logitbook.model.mixed.problem import Maximum, Problem, lower_entries
+from logitbook.model.mixed.problem import Maximum, Problem
 from logitbook.progress import progress
 
 MOST_CELLS = 200_000_000  # of the inverse of H that are held at once: 1.6 GB
@@ -37,6 +37,7 @@ class Mode:
         self, problem: Problem, beta: np.ndarray, theta: np.ndarray, start: np.ndarray
     ) -> None:
         self.problem = problem
+        self.theta = theta
         self.loadings = problem.loadings(theta)
         self.a = problem.spread_out(self.loadings)
         fixed = problem.offset + problem.x @ beta
@@ -96,10 +97,7 @@ class Mode:
             + self.residual[:, None] * drift[problem.places]
             - self.w[:, None] * solved
         )
-        ends = np.cumsum([g.width for g in problem.groupings])
-        parts = zip(problem.groupings, np.hsplit(by_loading, ends[:-1]), strict=True)
-        by_theta = lower_entries([g.z.T @ part for g, part in parts])
-        return np.concatenate([by_log_odds @ problem.x, by_theta])
+        return problem.by_parameter(by_log_odds, by_loading)
 
 
 def theta_information(problem: Problem, best: Maximum) -> np.ndarray:

@@ -10,6 +10,8 @@ from scipy.special import chdtrc
 
 from logitbook.errors import ModelError
 from logitbook.model.mixed.problem import lower_entries
+from logitbook.model.mixed.refine import is_partly_laplace
+from logitbook.model.mixed.variances import Solved
 from logitbook.model.result import Fit
 
 
@@ -31,10 +33,18 @@ def random_effects(fit: Fit) -> set[tuple[frozenset[str], str]]:
     }
 
 
+def _integration(solved: Solved) -> str:
+    if solved.nodes == 1:
+        return "Laplace"
+    if is_partly_laplace(solved.problem):
+        return f"quadrature for {solved.problem.groupings[0].count} groups alone"
+    return "quadrature"
+
+
 def check_same_integration(fits: list[Fit]) -> None:
     """Refuse likelihoods that differ by how they were approximated."""
     solved = [fit.variances.solved[0] for fit in fits if fit.variances]
-    if len({one.nodes == 1 for one in solved}) > 1:
+    if len(set(map(_integration, solved))) > 1:
         raise ModelError(
             "Some of these likelihoods come from quadrature and some from Laplace's "
             "method, so they cannot be compared. Fit each with the same nodes=, such "

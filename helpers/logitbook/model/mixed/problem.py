@@ -93,6 +93,13 @@ class Problem:
         content = (loadings.ravel(), self.places.ravel(), np.arange(n + 1) * width)
         return sparse.csr_array(content, shape=(n, self.starts[-1]))
 
+    def by_parameter(self, log_odds: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+        """Carry derivatives in the rows' log-odds and loadings to beta and theta."""
+        ends = np.cumsum([g.width for g in self.groupings])
+        parts = zip(self.groupings, np.hsplit(loadings, ends[:-1]), strict=True)
+        by_theta = lower_entries([g.z.T @ part for g, part in parts])
+        return np.concatenate([log_odds @ self.x, by_theta])
+
     def by_term(self, u: np.ndarray) -> list[np.ndarray]:
         """Cut the long vector into a table for each term, with a row for each group."""
         parts = zip(np.split(u, self.starts[1:-1]), self.groupings, strict=True)

@@ -19,38 +19,60 @@ from logitbook.model.mixed.problem import Problem
 NEGLIGIBLE = 1e-12  # a node with less posterior weight in every group is skipped
 
 
+class Nodes:
+    """The nodes of each group in the first term."""
+
+    def __init__(self, mode: Mode, count: int) -> None:
+        self.problem = mode.problem
+        groups = self.problem.groupings[0]
+        width = groups.width
+        self.centres = self.problem.by_term(mode.u)[0]
+        curvature = groups.products(mode.w, mode.loadings[:, :width]) + np.eye(width)
+        self.scales = np.linalg.cholesky(np.linalg.inv(curvature))
+        points, masses = roots_hermitenorm(count)
+        self.grid = np.array(list(product(points, repeat=width)))
+        self.mass = np.prod(list(product(masses / masses.sum(), repeat=width)), axis=1)
+
+    def at(self, point: np.ndarray) -> np.ndarray:
+        """Return each group's u at one point of the grid."""
+        return self.centres + self.scales @ point
+
+    def weigh(
+        self, fixed: np.ndarray, loadings: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """Return the log-likelihood, and each node's posterior weight in each group."""
+        problem = self.problem
+        groups = problem.groupings[0]
+        sign = 2 * problem.y - 1
+        parts = np.empty((len(self.grid), groups.count))
+        for j, point in enumerate(self.grid):
+            u = self.at(point)
+            eta = fixed + np.einsum("ia,ia->i", loadings, u[groups.codes])
+            rows = groups.totals(problem.weights * log_expit(sign * eta))
+            prior = (point @ point - np.vecdot(u, u)) / 2
+            parts[j] = rows + prior + np.log(self.mass[j])
+        by_group = logsumexp(parts, axis=0)
+        volume = np.log(self.scales.diagonal(axis1=1, axis2=2)).sum()
+        return by_group.sum() + volume, np.exp(parts - by_group)
+
+
 def integrate(
-    problem: Problem, beta: np.ndarray, mode: Mode, nodes: int
+    problem: Problem, beta: np.ndarray, mode: Mode, count: int
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """Return the log-likelihood, with its score and information in beta and theta."""
     (groups,) = problem.groupings
-    (centres,) = problem.by_term(mode.u)
-    curvature = groups.products(mode.w, mode.loadings) + np.eye(groups.width)
-    scales = np.linalg.cholesky(np.linalg.inv(curvature))
-    points, masses = roots_hermitenorm(nodes)
-    grid = np.array(list(product(points, repeat=groups.width)))
-    mass = np.prod(list(product(masses / masses.sum(), repeat=groups.width)), axis=1)
+    nodes = Nodes(mode, count)
     fixed = problem.offset + problem.x @ beta
-    sign = 2 * problem.y - 1
-
-    # Each node's part in each group's likelihood.
-    parts = np.empty((len(grid), groups.count))
-    for j, point in enumerate(grid):
-        u = centres + scales @ point
-        eta = fixed + np.einsum("ia,ia->i", mode.loadings, u[groups.codes])
-        rows = groups.totals(problem.weights * log_expit(sign * eta))
-        parts[j] = rows + (point @ point - np.vecdot(u, u)) / 2 + np.log(mass[j])
-    by_group = logsumexp(parts, axis=0)
-    loglik = by_group.sum() + np.log(scales.diagonal(axis1=1, axis2=2)).sum()
+    loglik, posteriors = nodes.weigh(fixed, mode.loadings)
 
     a, b = np.tril_indices(groups.width)
     given_u = GivenEffects(problem, len(a))
     scores = np.zeros((groups.count, len(beta) + len(a)))
     squares = np.zeros((scores.shape[1],) * 2)
-    for point, posterior in zip(grid, np.exp(parts - by_group), strict=True):
+    for point, posterior in zip(nodes.grid, posteriors, strict=True):
         if posterior.max() < NEGLIGIBLE:
             continue
-        u = (centres + scales @ point)[groups.codes]
+        u = nodes.at(point)[groups.codes]
         p = expit(fixed + np.einsum("ia,ia->i", mode.loadings, u))
         score = given_u.add(groups.z[:, a] * u[:, b], p, posterior)
         scores += posterior[:, None] * score
