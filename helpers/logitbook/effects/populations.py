@@ -140,9 +140,9 @@ def check_offset(fit: Fit, data: Data, at: Mapping[str, Any]) -> None:
         raise ModelError(
             f"The offset of {unset[0]!r} may correct for case-control sampling, and "
             "then the sample's risks are not the population's. Give lb.adjusted_risks "
-            f"or lb.marginal_effects at={{{unset[0]!r}: 0}}, with the population's "
-            "rows, or else the controls, as data=. If the offset is part of each "
-            "person's risk, give the sample as data=."
+            f"or lb.marginal_effects the {unset[0]!r} that makes the offset 0 in at=, "
+            "and the population's rows, or else the controls, as data=. If the offset "
+            "is part of each person's risk, give the sample as data=."
         )
 
 
