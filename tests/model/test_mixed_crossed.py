@@ -1,5 +1,7 @@
 """Quadrature for the smallest of several groupings, against sums over a fine grid."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,11 +67,14 @@ def test_counts_and_offsets_act_as_they_do_in_any_fit(answers):
     assert_allclose(counted.variances()["sd"], repeated.variances()["sd"], atol=1e-4)
 
 
-def test_a_likelihood_that_is_partly_laplaces_is_not_compared_with_another(answers):
+@pytest.mark.parametrize(("kept", "nodes"), [("person", 15), ("item", 1)])
+def test_compare_gives_shared_groups_the_same_nodes(answers, kept, nodes):
+    fewer = f"y ~ arm + (1 | {kept})"
     crossed = lb.fit(FORMULA, answers)
-    with pytest.raises(lb.ModelError, match="cannot be compared"):
-        lb.compare(lb.fit("y ~ arm + (1 | item)", answers), crossed)
-    lb.compare(lb.fit(FORMULA.replace("arm", "1"), answers), crossed)
+    table = lb.compare(lb.fit(fewer, answers), crossed)
+    alike = [lb.fit(fewer, answers, nodes=nodes), crossed]
+    expected = [model.statistics()["loglik"] for model in alike]
+    assert_allclose(table["loglik"], expected, rtol=1e-10)
 
 
 def test_three_nested_levels_are_recovered():
@@ -88,3 +93,35 @@ def test_three_nested_levels_are_recovered():
     assert (found["low"] < spreads).all()
     assert (found["high"] > spreads).all()
     assert lb.fit(formula, rows, nodes=1).variances()["high"].iloc[2] < 2
+
+
+def test_one_refit_by_laplaces_method_can_call_for_another(answers):
+    rows = answers.assign(home=answers["person"] // 4)
+    nested = "y ~ arm + (1 | home/person)"
+    formulas = [nested, nested + " + (1 | item)"]
+    with warnings.catch_warnings(action="ignore"):  # homes do not differ
+        models = [lb.fit(formula, rows) for formula in formulas]
+        laplace = [lb.fit(formula, rows, nodes=1) for formula in formulas]
+    with pytest.warns(lb.LogitbookWarning, match="refitted with as few nodes"):
+        table = lb.compare(*models)
+    assert_allclose(table["loglik"], [m.statistics()["loglik"] for m in laplace])
+
+
+def test_groups_are_known_by_their_rows_and_not_by_their_name(answers):
+    rows = answers.assign(home=answers["person"] // 4)
+    with warnings.catch_warnings(action="ignore"):  # homes do not differ
+        homes = lb.fit("y ~ arm + (1 | home/person)", rows)
+    table = lb.compare(people=lb.fit("y ~ arm + (1 | person)", rows), homes=homes)
+    assert table.loc["homes", ["against", "df"]].tolist() == ["people", 1]
+
+
+def test_own_groups_score_a_gap_until_the_model_is_saved(answers, tmp_path):
+    rows = answers.assign(arm=answers["arm"].mask(answers["person"] < 20))
+    model = lb.fit(FORMULA, rows, impute=2)
+    # With no other regressor, the stand-in for a gap is the completed tables' mean.
+    mean = np.mean([table["arm"] for table in model.completed()])
+    expected = model.predict(rows.fillna(mean), own_group=True, extrapolate=True)
+    assert_allclose(model.predict(rows, own_group=True), expected, equal_nan=False)
+    model.save(tmp_path / "model.json")
+    with pytest.raises(lb.ModelError, match="a saved model does not keep"):
+        lb.load_model(tmp_path / "model.json").predict(rows, own_group=True)

@@ -115,5 +115,6 @@ def test_likelihood_ratio_tests_of_variances_use_the_mixture(model, data):
     one, two = table["statistic"].iloc[1:]
     expected = [chi2.sf(one, 1) / 2, (chi2.sf(two, 1) + chi2.sf(two, 2)) / 2]
     np.testing.assert_allclose(table["p_value"].iloc[1:], expected)
-    with pytest.raises(lb.ModelError, match="quadrature .* nodes=1"):
-        lb.compare(lb.fit("y ~ x + arm + (1 | g)", data), model)
+    by_quadrature = lb.fit("y ~ x + arm + (1 | g)", data)
+    refitted = lb.compare(plain=plain, intercepts=by_quadrature, slopes=model)
+    pd.testing.assert_frame_equal(refitted, table)

@@ -11,7 +11,7 @@ McCullagh and Nelder (1989), Generalized Linear Models.
 import numpy as np
 import pandas as pd
 
-from logitbook.errors import ModelError
+from logitbook.errors import ModelError, warn
 from logitbook.model.mixed import nesting
 from logitbook.model.mixed.nesting import parameter_count
 from logitbook.model.model import Model, fit_of
@@ -20,6 +20,7 @@ from logitbook.progress import shows_progress
 from logitbook.solver.basis import blocks
 
 NO_LIKELIHOOD = ["firth", "estimates_only", "cluster", "survey", "pooled"]
+NOTICEABLE = 0.5  # in a log-likelihood: one unit of AIC
 
 
 @shows_progress
@@ -38,7 +39,8 @@ def compare(*models: Model, **named: Model) -> pd.DataFrame:
         ``against`` the nearest earlier model that is nested in it, or that it is
         nested in. ``statistic`` is twice the difference in log-likelihood, with its
         ``df`` and ``p_value``. With no such model the test is left empty. A test
-        of one more random effect allows for a variance never being negative.
+        of one more random effect allows for a variance never being negative. A mixed
+        model is refitted with fewer nodes if another has fewer for the same groups.
 
     Examples
     --------
@@ -60,8 +62,8 @@ def compare(*models: Model, **named: Model) -> pd.DataFrame:
         refused["cluster"] = "mixed" not in fit.kinds  # its likelihood allows for them
         fit.refuse("compare", **refused)
         _check_same_rows(fits[0], fit)
-    nesting.check_same_integration(fits)
     names = [*(model.formula for model in models), *named]
+    fits = _integrated_alike(fits, names)
     rows = []
     for i, fit in enumerate(fits):
         row: dict[str, object] = {"parameters": parameter_count(fit), **fit.summary}
@@ -77,6 +79,20 @@ def compare(*models: Model, **named: Model) -> pd.DataFrame:
     columns = ["parameters", "loglik", "deviance", "aic", "bic", "mcfadden"]
     columns += ["against", "statistic", "df", "p_value"]
     return fits[0].labelled(pd.DataFrame(rows, pd.Index(names, name="model"), columns))
+
+
+def _integrated_alike(fits: list[Fit], names: list[str]) -> list[Fit]:
+    """Put mixed models on one footing, and say so where the table will show it."""
+    alike = nesting.integrated_alike(fits)
+    for name, fit, refit in zip(names, fits, alike, strict=True):
+        change = refit.summary["loglik"] - fit.summary["loglik"]
+        if abs(change) > NOTICEABLE:
+            warn(
+                f"{name!r} was refitted with as few nodes as another of these models, "
+                "so that both likelihoods have the same error. That moved its "
+                f"log-likelihood by {change:.1f}."
+            )
+    return alike
 
 
 def _check_same_rows(first: Fit, other: Fit) -> None:

@@ -209,7 +209,7 @@ def mixed_notes(mixed: Mixed, variances: Variances, sample: Sample) -> list[str]
         # of 4, Laplace's intercept is out by two standard errors.
         small = has_small_groups(solved.problem.groupings[place], sample.size.sum())
         spread = np.linalg.norm(factor)
-        nodes = 1 if place and is_partly_laplace(solved.problem) else solved.nodes
+        nodes = solved.nodes_for(place)
         rough = mixed.nodes is None and nodes < engine.MOST_NODES
         if rough and small and spread > TRUSTED_SPREAD[nodes]:
             if nodes == 1:

@@ -6,12 +6,14 @@ on df and on df - 1: Stram and Lee (1994), "Variance components testing in the
 longitudinal mixed effects model", Biometrics 50, 1171-1177.
 """
 
+from dataclasses import replace
+
 from scipy.special import chdtrc
 
-from logitbook.errors import ModelError
+from logitbook.model.estimation import fit_sample
+from logitbook.model.mixed.engine import MOST_NODES
 from logitbook.model.mixed.problem import lower_entries
-from logitbook.model.mixed.refine import is_partly_laplace
-from logitbook.model.mixed.variances import Solved
+from logitbook.model.mixed.terms import RandomTerm
 from logitbook.model.result import Fit
 
 
@@ -22,34 +24,51 @@ def parameter_count(fit: Fit) -> int:
     return len(fit.beta) + len(lower_entries(fit.variances.covariances))
 
 
-def random_effects(fit: Fit) -> set[tuple[frozenset[str], str]]:
-    """List a fit's random effects, each by its grouping and its column."""
-    design = fit.specification.design
+def _terms(fit: Fit) -> list[tuple[RandomTerm, bytes, int]]:
+    """List the random terms, each with its rows' groups and its number of nodes.
+
+    Groups are known by their rows, since class and school:class can be the same.
+    """
     mixed = fit.specification.mixed
+    if not mixed or not fit.variances:
+        return []
+    solved = fit.variances.solved[0]
+    terms = []
+    for term, place in zip(mixed.terms, solved.order, strict=True):
+        groups = solved.problem.groupings[place].codes.astype(int).tobytes()
+        nodes = min(solved.nodes_for(place), MOST_NODES)  # any more are as good
+        terms.append((term, groups, nodes))
+    return terms
+
+
+def random_effects(fit: Fit) -> set[tuple[bytes, str]]:
+    """List a fit's random effects, each by its groups and its column."""
+    design = fit.specification.design
     return {
-        (frozenset(term.columns), name)
-        for term in (mixed.terms if mixed else ())
+        (groups, name)
+        for term, groups, _ in _terms(fit)
         for name in ["Intercept", *(design.names[j] for j in term.places(design))]
     }
 
 
-def _integration(solved: Solved) -> str:
-    if solved.nodes == 1:
-        return "Laplace"
-    if is_partly_laplace(solved.problem):
-        return f"quadrature for {solved.problem.groupings[0].count} groups alone"
-    return "quadrature"
+def integrated_alike(fits: list[Fit]) -> list[Fit]:
+    """Refit any model that has more nodes than another for the same groups.
 
-
-def check_same_integration(fits: list[Fit]) -> None:
-    """Refuse likelihoods that differ by how they were approximated."""
-    solved = [fit.variances.solved[0] for fit in fits if fit.variances]
-    if len(set(map(_integration, solved))) > 1:
-        raise ModelError(
-            "Some of these likelihoods come from quadrature and some from Laplace's "
-            "method, so they cannot be compared. Fit each with the same nodes=, such "
-            "as nodes=1."
-        )
+    An integral's error cancels between two likelihoods that share it. In one alone,
+    it would pass for a difference between the models.
+    """
+    fewest: dict[bytes, int] = {}
+    for fit in fits:
+        for _, groups, nodes in _terms(fit):
+            fewest[groups] = min(nodes, fewest.get(groups, nodes))
+    for i, fit in enumerate(fits):
+        mixed = fit.specification.mixed
+        fewer = [fewest[g] for _, g, nodes in _terms(fit) if fewest[g] < nodes]
+        if mixed and fewer:
+            rougher = replace(fit.specification, mixed=replace(mixed, nodes=min(fewer)))
+            refit = fit_sample(rougher, fit.trained("compare").sample)
+            return integrated_alike([*fits[:i], refit, *fits[i + 1 :]])
+    return fits
 
 
 def likelihood_ratio_p(small: Fit, large: Fit, statistic: float, df: int) -> float:

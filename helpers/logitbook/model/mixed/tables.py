@@ -14,6 +14,7 @@ from logitbook.model.mixed.groups import first_rows
 from logitbook.model.mixed.risks import average, random_columns
 from logitbook.model.mixed.terms import Mixed, RandomTerm
 from logitbook.model.mixed.variances import Variances
+from logitbook.model.predictions import matrix_and_offset, may_lack
 from logitbook.model.result import Fit
 from logitbook.model.rows import Rows, as_table, linear
 from logitbook.model.sample import complete_rows
@@ -70,6 +71,11 @@ class Estimated(NamedTuple):
 def _estimated(fit: Fit, request: str) -> list[Estimated]:
     """Find each term's most probable effects, pooled over any imputations."""
     mixed, variances = random_part(fit, request)
+    if not variances.solved:
+        raise ModelError(
+            f"{request} needs the training rows and their groups, which a saved model "
+            "does not keep. Use model.refit(data) first."
+        )
     if fit.imputations:
         count = len(fit.imputations)
         pooled = []
@@ -137,13 +143,14 @@ def own_group_risks(fit: Fit, new: Rows) -> tuple[pd.Series, list[str]]:
     estimated = _estimated(fit, "own_group=True")
     design = fit.specification.design
     data = as_table(new)
-    complete, _ = complete_rows(data, [*design.formula.required, *mixed.columns])
+    required = [name for name in design.formula.required if name not in may_lack(fit)]
+    complete, _ = complete_rows(data, [*required, *mixed.columns])
     rows = data[complete]
     risks = pd.Series(np.nan, data.index, name="own group probability")
     if rows.empty:
         return risks, []
-    x = design.compact(rows)
-    eta = linear(x, fit.beta) + design.offset(rows)
+    x, offset = matrix_and_offset(fit, rows)
+    eta = linear(x, fit.beta) + offset
     variance = np.zeros(len(rows))
     notes = []
     columns = random_columns(fit, x)

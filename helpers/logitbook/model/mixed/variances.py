@@ -8,7 +8,7 @@ import numpy as np
 from logitbook.model.mixed import laplace
 from logitbook.model.mixed.freedom import Between
 from logitbook.model.mixed.problem import Maximum, Problem, lower_entries
-from logitbook.model.mixed.refine import integrate
+from logitbook.model.mixed.refine import integrate, is_partly_laplace
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,10 @@ class Solved:
         """Return a root of each term's covariance, in the design's units."""
         factors = self.problem.factors(theta)
         return [t @ factors[i] for t, i in zip(self.unscale, self.order, strict=True)]
+
+    def nodes_for(self, place: int) -> int:
+        """Count the nodes of one of the problem's terms."""
+        return 1 if place and is_partly_laplace(self.problem) else self.nodes
 
     @cached_property
     def mode(self) -> laplace.Mode:
